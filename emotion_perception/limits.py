@@ -1,0 +1,16 @@
+"""Sizes past which input is refused. Each lies well above real use."""
+
+MAX_PEOPLE = 64
+"""In one frame, and followed at one time."""
+
+MAX_NAME_LENGTH = 256
+"""Characters in an id or a label."""
+
+MAX_SEGMENT_S = 60.0
+"""The longest window that the segmenter may be set to, or a message may hold."""
+
+MAX_CLIP_S = 3600.0
+"""One row of a manifest."""
+
+MAX_MODEL_BYTES = 1 << 30
+"""A model's arrays, unpacked."""

@@ -1,0 +1,91 @@
+"""What a driver hands over: people's points at one stamp."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE
+from emotion_perception.points.layouts import Layout
+from emotion_perception.points.names import MODALITIES, Modality
+
+Points = NDArray[np.float32]
+
+Space = Literal["metric", "relative", "image"]
+"""Metres from the sensor; a 3D shape with no place; or pixels, with z = 0."""
+
+SPACES: tuple[Space, ...] = ("metric", "relative", "image")
+
+NS_PER_S = 1_000_000_000
+"""Stamps are whole nanoseconds, as in ROS, so that they survive every round trip."""
+
+NO_CONFIDENCES: Points = np.empty(0, dtype=np.float32)
+
+
+@dataclass(slots=True, eq=False)
+class TrackedPoints:
+    """One person's body or face in one frame."""
+
+    id: str
+    layout: Layout
+    space: Space
+    positions: Points
+    """(points, 3) in optical axes: x right, y down, z forward. NaN for a missing point."""
+    confidences: Points | None = None
+    """(points,) from 0 to 1. Limbs below 0.3 count as missing."""
+
+    def __post_init__(self) -> None:
+        count = len(self.layout.points)
+        if self.positions.shape != (count, 3):
+            raise InputError(
+                f"layout {self.layout.name} needs {count} points of x y z, "
+                f"but got {self.positions.size} numbers in shape {self.positions.shape}"
+            )
+        if self.confidences is not None and self.confidences.shape != (count,):
+            raise InputError(
+                f"layout {self.layout.name} needs {count} confidences or none, "
+                f"but got {self.confidences.size}"
+            )
+        if self.space not in SPACES:
+            raise InputError(f"unknown space {self.space[:40]!r}: choose {', '.join(SPACES)}")
+        if len(self.id) > MAX_NAME_LENGTH:
+            raise InputError(f"an id is longer than {MAX_NAME_LENGTH} characters")
+
+
+@dataclass(slots=True, eq=False)
+class Frame:
+    """Everyone's body, or everyone's face, at one stamp."""
+
+    modality: Modality
+    stamp_ns: int
+    people: tuple[TrackedPoints, ...] = ()
+    frame_id: str = ""
+    end_of_stream: bool = False
+    sequence: int = 0
+    """The replay node's count across both modalities. 0 from any other source."""
+
+    def __post_init__(self) -> None:
+        if len(self.people) > MAX_PEOPLE:
+            raise InputError(f"{len(self.people)} people in one frame: the limit is {MAX_PEOPLE}")
+        for person in self.people:
+            if person.layout.modality != self.modality:
+                raise InputError(f"{person.layout.name} is not a {self.modality} layout")
+        if len(self.people) > 1 and len({person.id for person in self.people}) < len(self.people):
+            raise InputError("two people in one frame have the same id")
+
+
+def with_ends(frames: Iterable[Frame]) -> Iterator[Frame]:
+    """Pass a recording's frames on, then announce the end of each modality that it held."""
+    last: dict[Modality, Frame] = {}
+    for frame in frames:
+        last[frame.modality] = frame
+        yield frame
+    for modality in MODALITIES:
+        if modality in last and not last[modality].end_of_stream:
+            stamp_ns = max(frame.stamp_ns for frame in last.values())
+            yield Frame(modality, stamp_ns, (), last[modality].frame_id, end_of_stream=True)

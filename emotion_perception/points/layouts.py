@@ -1,0 +1,192 @@
+"""Which of a sensor's points is which named point. A new sensor is one table here."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.errors import InputError
+from emotion_perception.points.names import BODY_POINTS, NAMED_POINTS, Modality, both
+
+Source = int | tuple[int, ...]
+"""One of a sensor's points, or several whose mean stands in for a point that it lacks."""
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """The points of one sensor or tracker."""
+
+    name: str
+    modality: Modality
+    points: tuple[str, ...] = field(repr=False)
+    """The sensor's own names, in its own order."""
+    named: Mapping[str, Source] = field(repr=False)
+    axes: str = "x,y,z"
+    """Which of the sensor's own axes point right, down and forward."""
+
+    @cached_property
+    def sources(self) -> NDArray[np.int64]:
+        """For each named point, the indices to average, padded with -1: (named points, 4)."""
+        names = NAMED_POINTS[self.modality]
+        table = np.full((len(names), 4), -1, dtype=np.int64)
+        for row, name in zip(table, names, strict=True):
+            indices = np.atleast_1d(self.named.get(name, -1))
+            row[: len(indices)] = indices
+        return table
+
+    def __reduce__(self) -> tuple[object, tuple[str]]:
+        # Layouts are compared by identity, also in worker processes.
+        return find_layout, (self.name,)
+
+
+def _pairs(**parts: tuple[Source, Source]) -> dict[str, Source]:
+    """Spell out `part=(left, right)`."""
+    return {
+        name: source
+        for part, sources in parts.items()
+        for name, source in zip(both(part), sources, strict=True)
+    }
+
+
+def _numbered(prefix: str, count: int) -> tuple[str, ...]:
+    return tuple(f"{prefix}{index}" for index in range(count))
+
+
+_KINECT_LIMBS = tuple(
+    part + side
+    for limb in (("Shoulder", "Elbow", "Wrist", "Hand"), ("Hip", "Knee", "Ankle", "Foot"))
+    for side in ("Left", "Right")
+    for part in limb
+)
+
+KINECT_V1 = Layout(
+    "kinect_v1",
+    "body",
+    ("HipCenter", "Spine", "ShoulderCenter", "Head", *_KINECT_LIMBS),
+    {name: index for index, name in enumerate(BODY_POINTS[:20])},
+    axes="-x,-y,z",
+)
+
+KINECT_V2 = Layout(
+    "kinect_v2",
+    "body",
+    (
+        *("SpineBase", "SpineMid", "Neck", "Head", *_KINECT_LIMBS, "SpineShoulder"),
+        *("HandTipLeft", "ThumbLeft", "HandTipRight", "ThumbRight"),
+    ),
+    {**KINECT_V1.named, "shoulder_center": 20},
+    axes="-x,-y,z",
+)
+
+AZURE_KINECT = Layout(
+    "azure_kinect",
+    "body",
+    tuple(
+        name.upper()
+        for name in (
+            *("pelvis", "spine_navel", "spine_chest", "neck"),
+            *both("clavicle", "shoulder", "elbow", "wrist", "hand", "handtip", "thumb"),
+            *both("hip", "knee", "ankle", "foot"),
+            *("head", "nose", *both("eye", "ear")),
+        )
+    ),
+    {
+        # Its HEAD lies at the base of the skull. The other sensors mean the middle of the head.
+        **{"hip_center": 0, "spine": 1, "shoulder_center": 3, "head": (29, 31), "nose": 27},
+        **_pairs(shoulder=(5, 12), elbow=(6, 13), wrist=(7, 14), hand=(8, 15)),
+        **_pairs(hip=(18, 22), knee=(19, 23), ankle=(20, 24), foot=(21, 25)),
+    },
+)
+
+BLAZEPOSE = Layout(
+    "blazepose",
+    "body",
+    (
+        *("nose", "left_eye_inner", "left_eye", "left_eye_outer"),
+        *("right_eye_inner", "right_eye", "right_eye_outer"),
+        *("left_ear", "right_ear", "mouth_left", "mouth_right"),
+        *(
+            f"{side}_{part}"
+            for part in (
+                *("shoulder", "elbow", "wrist", "pinky", "index", "thumb"),
+                *("hip", "knee", "ankle", "heel", "foot_index"),
+            )
+            for side in ("left", "right")
+        ),
+    ),
+    {
+        **{"hip_center": (23, 24), "spine": (11, 12, 23, 24), "shoulder_center": (11, 12)},
+        **{"head": (7, 8), "nose": 0},
+        **_pairs(shoulder=(11, 12), elbow=(13, 14), wrist=(15, 16), hand=((17, 19), (18, 20))),
+        **_pairs(hip=(23, 24), knee=(25, 26), ankle=(27, 28), foot=(31, 32)),
+    },
+)
+
+BVH = Layout("bvh", "body", BODY_POINTS, {name: i for i, name in enumerate(BODY_POINTS)})
+"""The named points themselves. BVH rigs vary, so their reader picks these out by joint name."""
+
+KINECT_HD_FACE = Layout(
+    "kinect_hd_face",
+    "face",
+    _numbered("vertex", 1347),
+    {
+        **_pairs(brow_inner=(346, 803), brow_center=(222, 849), brow_outer=(140, 758)),
+        **_pairs(eye_inner=(210, 843), eye_outer=(469, 1117)),
+        **_pairs(lid_upper=(241, 731), lid_lower=(1104, 1090)),
+        **_pairs(cheek=(412, 933), nose_wing=(156, 783), mouth_corner=(91, 687), jaw=(1307, 1327)),
+        **{"nose_top": 24, "nose_tip": 18, "nose_bottom": 14, "chin": 4},
+        **{"lip_upper": 19, "lip_upper_inner": 1072, "lip_lower_inner": 10, "lip_lower": 8},
+    },
+    axes="-x,-y,z",
+)
+
+FACE_MESH = Layout(
+    "face_mesh",
+    "face",
+    _numbered("mesh", 468),
+    {
+        **_pairs(brow_inner=(336, 107), brow_center=(334, 105), brow_outer=(300, 70)),
+        **_pairs(eye_inner=(362, 133), eye_outer=(263, 33)),
+        **_pairs(lid_upper=(386, 159), lid_lower=(374, 145)),
+        **_pairs(cheek=(425, 205), nose_wing=(327, 98), mouth_corner=(291, 61), jaw=(397, 172)),
+        **{"nose_top": 168, "nose_tip": 4, "nose_bottom": 2, "chin": 152},
+        **{"lip_upper": 0, "lip_upper_inner": 13, "lip_lower_inner": 14, "lip_lower": 17},
+    },
+)
+
+FACE_MESH_IRIS = Layout("face_mesh_iris", "face", _numbered("mesh", 478), FACE_MESH.named)
+
+FACE_68 = Layout(
+    "face_68",
+    "face",
+    _numbered("landmark", 68),
+    {
+        **_pairs(brow_inner=(22, 21), brow_center=(24, 19), brow_outer=(26, 17)),
+        **_pairs(eye_inner=(42, 39), eye_outer=(45, 36)),
+        **_pairs(lid_upper=((43, 44), (37, 38)), lid_lower=((46, 47), (40, 41))),
+        **_pairs(cheek=((14, 35, 54), (2, 31, 48)), nose_wing=(35, 31)),
+        **_pairs(mouth_corner=(54, 48), jaw=(12, 4)),
+        **{"nose_top": 27, "nose_tip": 30, "nose_bottom": 33, "chin": 8},
+        **{"lip_upper": 51, "lip_upper_inner": 62, "lip_lower_inner": 66, "lip_lower": 57},
+    },
+)
+
+LAYOUTS = {
+    layout.name: layout
+    for layout in (
+        *(KINECT_V1, KINECT_V2, AZURE_KINECT, BLAZEPOSE, BVH),
+        *(KINECT_HD_FACE, FACE_MESH, FACE_MESH_IRIS, FACE_68),
+    )
+}
+
+
+def find_layout(name: str) -> Layout:
+    """Look a layout up by name."""
+    try:
+        return LAYOUTS[name]
+    except KeyError:
+        raise InputError(f"unknown layout {name[:40]!r}: choose {', '.join(LAYOUTS)}") from None

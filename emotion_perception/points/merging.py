@@ -1,0 +1,100 @@
+"""Put the body stream and the face stream in one order, however they arrive."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import Generic, Protocol, TypeVar
+
+from emotion_perception.points.frames import NS_PER_S
+from emotion_perception.points.names import MODALITIES, Modality
+
+RESET_NS = NS_PER_S
+"""A stamp that steps back this far starts a new pass. A smaller step back drops the frame."""
+
+MAX_WAIT_S = 1.0
+"""How long one stream waits for the other before it goes on alone."""
+
+REPLAY_WAIT_S = 10.0
+"""How long a numbered message waits for those before it."""
+
+MAX_WAITING = 1024
+"""Messages held for one stream. Past this, it goes on alone."""
+
+
+class Stamped(Protocol):
+    """A `Frame`, or the segmenter's answer to one."""
+
+    @property
+    def modality(self) -> Modality: ...
+    @property
+    def stamp_ns(self) -> int: ...
+    @property
+    def end_of_stream(self) -> bool: ...
+    @property
+    def sequence(self) -> int: ...
+
+
+T = TypeVar("T", bound=Stamped)
+
+
+@dataclass
+class _Stream(Generic[T]):
+    waiting: deque[tuple[tuple[int, int], float, T]] = field(default_factory=deque)
+    """Each message with its place (pass, stamp) and its time of arrival."""
+    reached: tuple[int, int] | None = None
+    expected: bool = False
+
+
+class Merger(Generic[T]):
+    """Orders messages by stamp, bodies first on a tie. The caller supplies the clock."""
+
+    def __init__(self, expected: Iterable[Modality] = (), max_wait_s: float = MAX_WAIT_S) -> None:
+        self.max_wait_s = max_wait_s
+        self._streams: dict[Modality, _Stream[T]] = {name: _Stream() for name in MODALITIES}
+        self._pass = 0
+        self._sequence = 0
+        for modality in expected:
+            self.expect(modality)
+
+    def expect(self, modality: Modality, expected: bool = True) -> None:
+        """Say whether a stream exists. One that speaks is expected until it is waited out."""
+        self._streams[modality].expected = expected
+
+    def push(self, message: T, now_s: float) -> None:
+        """Take a message that arrived at `now_s`."""
+        stream = self._streams[message.modality]
+        lap, reached_ns = stream.reached or (self._pass, message.stamp_ns)
+        if reached_ns - message.stamp_ns >= RESET_NS:
+            lap, reached_ns = lap + 1, message.stamp_ns
+        place = (max(lap, self._pass), max(reached_ns, message.stamp_ns))
+        stream.waiting.append((place, now_s, message))
+        stream.reached = (place[0] + 1, -1) if message.end_of_stream else place
+        stream.expected = True
+
+    def pop(self, now_s: float) -> Iterator[T]:
+        """Yield the messages whose turn has come. An infinite `now_s` empties the merger."""
+        body, face = self._streams["body"], self._streams["face"]
+        while body.waiting or face.waiting:
+            face_first = not body.waiting or (face.waiting and self._rank(face) < self._rank(body))
+            stream, other = (face, body) if face_first else (body, face)
+            place, arrived_s, message = stream.waiting[0]
+            if not self._is_next(message, place, other):
+                wait_s = REPLAY_WAIT_S if message.sequence else self.max_wait_s
+                if now_s - arrived_s < wait_s and len(stream.waiting) <= MAX_WAITING:
+                    return
+                other.expected = bool(other.waiting)
+            stream.waiting.popleft()
+            self._pass, self._sequence = place[0], message.sequence
+            yield message
+
+    def _is_next(self, message: T, place: tuple[int, int], other: _Stream[T]) -> bool:
+        if message.sequence:
+            return message.sequence <= self._sequence + 1 or bool(other.waiting)
+        return not other.expected or (other.reached is not None and other.reached >= place)
+
+    @staticmethod
+    def _rank(stream: _Stream[T]) -> tuple[int, int]:
+        place, _, message = stream.waiting[0]
+        return (place[0], message.sequence) if message.sequence else place

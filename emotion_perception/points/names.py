@@ -1,0 +1,43 @@
+"""The named points that features see. Left and right are the person's own."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+Modality = Literal["body", "face"]
+MODALITIES: tuple[Modality, ...] = ("body", "face")
+
+
+def both(*parts: str) -> tuple[str, ...]:
+    """Name each part on the left, then each on the right."""
+    return tuple(f"{part}_{side}" for side in ("left", "right") for part in parts)
+
+
+BODY_POINTS = (
+    "hip_center",
+    "spine",
+    "shoulder_center",
+    "head",
+    *both("shoulder", "elbow", "wrist", "hand"),
+    *both("hip", "knee", "ankle", "foot"),
+    "nose",
+)
+
+FACE_POINTS = (
+    *both("brow_inner", "brow_center", "brow_outer"),
+    *both("eye_inner", "eye_outer", "lid_upper", "lid_lower"),
+    *both("cheek", "nose_wing", "mouth_corner", "jaw"),
+    "nose_top",
+    "nose_tip",
+    "nose_bottom",
+    "lip_upper",
+    "lip_upper_inner",
+    "lip_lower_inner",
+    "lip_lower",
+    "chin",
+)
+
+NAMED_POINTS: dict[Modality, tuple[str, ...]] = {"body": BODY_POINTS, "face": FACE_POINTS}
+
+JOINT = {name: index for index, name in enumerate(BODY_POINTS)}
+"""The place of each named body point."""

@@ -1,0 +1,65 @@
+"""Groups of settings whose defaults, ranges and descriptions are written once.
+
+Nodes declare their parameters from these, and the command line parses `name=value` with them.
+"""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Mapping
+from typing import Any, TypeVar
+
+from emotion_perception.errors import SettingError
+
+T = TypeVar("T")
+S = TypeVar("S", bound="Settings")
+
+
+def setting(
+    default: T,
+    description: str,
+    *,
+    between: tuple[float, float] | None = None,
+    choices: tuple[str, ...] | None = None,
+) -> T:
+    """Declare a field of a `Settings` class: a bool, int, float, str or tuple of str."""
+    metadata = {"description": description, "between": between, "choices": choices}
+    return dataclasses.field(default=default, metadata=metadata)
+
+
+@dataclasses.dataclass(frozen=True)
+class Settings:
+    """Base of the frozen dataclasses that hold settings. It refuses values out of range."""
+
+    def __post_init__(self) -> None:
+        for field in dataclasses.fields(self):
+            value = getattr(self, field.name)
+            between, choices = field.metadata["between"], field.metadata["choices"]
+            if between and not between[0] <= value <= between[1]:
+                raise SettingError(
+                    f"{field.name} must be from {between[0]:g} to {between[1]:g}, not {value}"
+                )
+            for word in (value if isinstance(value, tuple) else (value,)) if choices else ():
+                if word not in choices:
+                    raise SettingError(f"{field.name} takes {', '.join(choices)}, not {word!r}")
+
+    def updated(self: S, values: Mapping[str, Any]) -> S:
+        """Return a copy with these values, which may be text as users type it."""
+        current = dataclasses.asdict(self)
+        for name in values:
+            if name not in current:
+                raise SettingError(f"no setting is named {name!r}: choose {', '.join(current)}")
+        parsed = {name: _parse(name, value, type(current[name])) for name, value in values.items()}
+        return dataclasses.replace(self, **parsed)
+
+
+def _parse(name: str, value: Any, kind: type) -> Any:
+    try:
+        if isinstance(value, str) and kind is bool:
+            return {"true": True, "false": False}[value.lower()]
+        if isinstance(value, str) and kind is tuple:
+            return tuple(word.strip() for word in value.split(",") if word.strip())
+        return kind(value)
+    except (KeyError, TypeError, ValueError, OverflowError):
+        wanted = {bool: "true or false", int: "a whole number", float: "a number"}.get(kind, "text")
+        raise SettingError(f"{name} must be {wanted}, not {value!r}") from None
