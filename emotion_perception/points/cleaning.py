@@ -1,0 +1,154 @@
+"""Pick the named points out of a sensor's, and mend glitches that last one frame."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.jit import kernel
+from emotion_perception.points import vectors as v
+from emotion_perception.points.frames import NO_CONFIDENCES, Points, TrackedPoints
+from emotion_perception.points.names import NAMED_POINTS
+
+MIN_CONFIDENCE = 0.3
+"""Below this, a limb is the tracker's guess, such as a leg behind a table."""
+
+_MAX_COORDINATE = 1e7
+_SPIKE_RATIO = 3.0
+_JITTER_MEMORY_S = 2.0
+
+_LIMB_PARTS = ("elbow", "wrist", "hand", "knee", "ankle", "foot")
+_IS_LIMB = {
+    modality: np.array([name.startswith(_LIMB_PARTS) for name in names])
+    for modality, names in NAMED_POINTS.items()
+}
+
+
+def named_points(person: TrackedPoints) -> Points:
+    """Return (named points, 3), with NaN for those that are missing."""
+    return _gather(
+        person.positions,
+        NO_CONFIDENCES if person.confidences is None else person.confidences,
+        person.layout.sources,
+        _IS_LIMB[person.layout.modality],
+        # A relative shape may well have a joint at its origin.
+        person.space != "relative",
+    )
+
+
+@kernel
+def _gather(
+    positions: Points,
+    confidences: Points,
+    sources: NDArray[np.int64],
+    is_limb: NDArray[np.bool_],
+    zero_is_missing: bool,
+) -> Points:
+    named = np.empty((len(sources), 3), np.float32)
+    for row in range(len(sources)):
+        total, count = (0.0, 0.0, 0.0), 0.0
+        for column in range(sources.shape[1]):
+            source = sources[row, column]
+            if source < 0:
+                break
+            p = v.point(positions, source)
+            size = abs(p[0]) + abs(p[1]) + abs(p[2])
+            guessed = is_limb[row] and len(confidences) and confidences[source] < MIN_CONFIDENCE
+            if guessed or not size < _MAX_COORDINATE or (zero_is_missing and size == 0):
+                p = (math.nan, math.nan, math.nan)
+            total, count = v.add(total, p), count + 1
+        v.store(named, row, v.times(total, 1.0 / count))
+    return named
+
+
+class Cleaner:
+    """Judges each frame by its two neighbours, and so runs one frame behind.
+
+    The first and last frames have one neighbour only, and are left out. That is where exporters
+    put a T-pose, and where trackers are at their worst.
+    """
+
+    def __init__(self, point_count: int) -> None:
+        self.jitter = 0.0
+        """The sensor's noise: how far a typical point strays from between its neighbours."""
+        self._recent = np.full((3, point_count, 3), np.nan, np.float32)
+        self._times_s = (0.0, 0.0)
+        self._count = 0
+
+    def push(self, time_s: float, frame: Points) -> tuple[float, Points] | None:
+        """Take a frame (points, 3). Return the one before it, mended, with its time."""
+        before_s, middle_s = self._times_s
+        self._times_s = (middle_s, time_s)
+        self._count += 1
+        share = (middle_s - before_s) / (time_s - before_s) if self._count > 2 else 0.5
+        mended, stray = _mend(self._recent, frame, share)
+        if self._count <= 2:
+            return None
+        # The second frame's neighbour is the first, which is not trusted.
+        if self._count > 3 and stray >= 0:
+            weight = max(1 / (self._count - 3), (time_s - middle_s) / _JITTER_MEMORY_S)
+            self.jitter += min(weight, 1.0) * (stray - self.jitter)
+        return middle_s, mended
+
+
+@kernel
+def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
+    """Shift `frame` into `recent` (3, points, 3). Return the one before, and its median stray."""
+    count = len(frame)
+    mended = np.empty((count, 3), np.float32)
+    strays = np.empty(count)
+    measured = 0
+    for i in range(count):
+        earlier, before, middle = v.point(recent[0], i), v.point(recent[1], i), v.point(recent[2], i)
+        after = v.point(frame, i)
+        expected = v.between(before, after, share)
+        stray = v.distance(middle, expected)
+        # A real movement builds up. A glitch leaps from a steady path, and straight back.
+        path = v.distance(before, after)
+        if v.distance(earlier, before) > path:
+            path = v.distance(earlier, before)
+        if not v.known(middle) or stray > _SPIKE_RATIO * path:
+            middle = expected
+        if math.isfinite(stray):
+            # Capped, so that a glitch of the whole skeleton does not pass for noise.
+            strays[measured] = min(stray, _SPIKE_RATIO * path)
+            measured += 1
+        v.store(mended, i, middle)
+        v.store(recent[0], i, before)
+        v.store(recent[1], i, middle)
+        v.store(recent[2], i, after)
+    return mended, _median(strays[:measured])
+
+
+@kernel
+def _median(values: NDArray[np.float64]) -> float:
+    """By counting, which beats sorting for so few. -1 if there are none."""
+    median = math.inf if len(values) else -1.0
+    for candidate in values:
+        at_most = 0
+        for value in values:
+            at_most += value <= candidate
+        if 2 * at_most >= len(values):
+            median = min(median, candidate)
+    return median
+
+
+@kernel
+def fill_gaps(clip: Points) -> Points:
+    """Bridge each point's gaps in (frames, points, 3). A point that is never seen stays NaN."""
+    filled = clip.copy()
+    for i in range(clip.shape[1]):
+        last = -1
+        for t in range(len(clip)):
+            here = v.point(clip[t], i)
+            if not v.known(here):
+                continue
+            for gap in range(last + 1, t):
+                origin = here if last < 0 else v.point(clip[last], i)
+                v.store(filled[gap], i, v.between(origin, here, (gap - last) / (t - last)))
+            last = t
+        for gap in range(last + 1 if last >= 0 else len(clip), len(clip)):
+            v.store(filled[gap], i, v.point(clip[last], i))
+    return filled
