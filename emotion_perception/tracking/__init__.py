@@ -1,0 +1,1 @@
+"""Colour and depth images in; points, and who is who, out. No image is kept or sent."""

@@ -1,0 +1,13 @@
+"""The libraries that only images need, or a message that says how to get them."""
+
+from emotion_perception.errors import EmotionPerceptionError
+
+try:
+    import cv2
+    from ai_edge_litert import interpreter as litert
+except ImportError as error:
+    raise EmotionPerceptionError(
+        f'images need the camera tracker ({error}): pip install ".[all]"'
+    ) from None
+
+__all__ = ["cv2", "litert"]

@@ -1,0 +1,75 @@
+"""Face Mesh: 468 points of the face in a region."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.points.frames import Points
+from emotion_perception.tracking.networks import Network, sigmoid
+from emotion_perception.tracking.regions import Region, heading_rad
+from emotion_perception.tracking.weights import read_weights
+
+MARGIN = 1.5
+"""The network was trained on regions this many times as large as the face."""
+
+RIGHT_EYE, LEFT_EYE = 33, 263
+
+_CROP_ATTEMPTS = (
+    # The user says that this is a face, so the usual framing gets the benefit of the doubt.
+    (0.0, 1.42, 0.0, 0.12),
+    # Every further attempt is one more chance to see a face in noise, and so must be sure.
+    (-0.18, 1.5, 0.0, 0.99),
+    (0.18, 1.5, 0.0, 0.99),
+    (0.0, 1.5, -0.6, 0.99),
+    (0.0, 1.5, 0.6, 0.99),
+    (0.0, 1.05, 0.0, 0.99),
+)
+"""Where to look in an image cut to one face: shift, side, angle, and the presence needed."""
+
+
+@dataclass(frozen=True, slots=True)
+class Mesh:
+    """What the network saw."""
+
+    pixels: Points
+    """(468, 3). z is the distance behind the middle of the head, at the scale of x and y."""
+    presence: float
+
+    @property
+    def region(self) -> Region:
+        """Where to look for this face next."""
+        x, y = self.pixels[:, 0], self.pixels[:, 1]
+        left, right, top, bottom = map(float, (x.min(), x.max(), y.min(), y.max()))
+        return Region(
+            (left + right) / 2,
+            (top + bottom) / 2,
+            MARGIN * max(right - left, bottom - top),
+            heading_rad(self.pixels[RIGHT_EYE], self.pixels[LEFT_EYE]),
+        )
+
+
+class FaceMesh:
+    """The network, loaded once."""
+
+    def __init__(self, weights_folder: str = "") -> None:
+        self._network = Network(read_weights("face_landmark.tflite", weights_folder))
+
+    def fit(self, image: NDArray[np.uint8], region: Region, *, black: bool = False) -> Mesh:
+        """Place the mesh in a region of an RGB image, whether or not a face is there."""
+        size = self._network.size
+        points, score = self._network(region.crop(image, size, black=black))
+        return Mesh(region.project(points.reshape(-1, 3), size), sigmoid(score).item())
+
+    def fit_crop(self, image: NDArray[np.uint8]) -> Mesh | None:
+        """Place the mesh on an RGB image that is already cut to one face."""
+        height, width = image.shape[:2]
+        extent = max(height, width)
+        for shift, side, angle_rad, min_presence in _CROP_ATTEMPTS:
+            guess = Region(width * (0.5 + shift), height * 0.53, extent * side, angle_rad)
+            mesh = self.fit(image, self.fit(image, guess, black=True).region, black=True)
+            if mesh.presence >= min_presence:
+                return mesh
+        return None
