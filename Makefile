@@ -1,0 +1,30 @@
+# Each target does its own set-up, through scripts/ros-env. See docs/install.md.
+# DISTRO=jazzy or DISTRO=kilted picks the ROS 2 to install where none is sourced.
+
+RUN := scripts/ros-env
+INPUT ?= demo
+
+.PHONY: demo test models bench clean
+
+# The shell reads INPUT from the environment, so any file name is safe.
+export INPUT
+demo:
+	@$(RUN) python -m emotion_perception.nodes.demo "$$INPUT"
+
+test: export WITH := test
+test:
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) pytest
+
+models:
+	$(RUN) python -m emotion_perception.study.defaults \
+		"$${EMOTION_PERCEPTION_DATA:?must name the folder of training data}"
+
+bench: export WITH := bench
+bench:
+	$(RUN) python -m benchmarks
+
+clean:
+	rm -rf .local

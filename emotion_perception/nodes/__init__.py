@@ -1,0 +1,1 @@
+"""The ROS 2 nodes: thin wrappers around the pipeline, and the only code that imports rclpy."""
