@@ -14,3 +14,9 @@ MAX_CLIP_S = 3600.0
 
 MAX_MODEL_BYTES = 1 << 30
 """A model's arrays, unpacked."""
+
+MAX_IMAGE_PIXELS = 64_000_000
+"""One colour or depth image, which leaves room for a phone's photographs."""
+
+MAX_IMAGE_SIDE = 16_384
+"""Its width or height."""
