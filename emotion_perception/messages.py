@@ -1,0 +1,225 @@
+"""Our types as ROS messages and back, for rclpy's message classes and rosbags' alike."""
+
+from __future__ import annotations
+
+import array
+import importlib
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE, MAX_SEGMENT_S
+from emotion_perception.pipeline.results import Emotion, Position, Segment, Segments
+from emotion_perception.points.frames import (
+    NO_CONFIDENCES,
+    NS_PER_S,
+    SPACES,
+    Frame,
+    Points,
+    TrackedPoints,
+)
+from emotion_perception.points.layouts import find_layout
+from emotion_perception.points.names import BODY_POINTS, Modality
+from emotion_perception.points.resampling import RATE_HZ
+
+FRAME_TYPES: dict[Modality, str] = {
+    "body": "emotion_perception/msg/BodyJoints",
+    "face": "emotion_perception/msg/FaceVertices",
+}
+EMOTION_TYPE = "emotion_perception/msg/Emotion"
+
+_MAX_SEGMENTS = 4 * MAX_PEOPLE
+_MAX_SEGMENT_FRAMES = math.ceil((MAX_SEGMENT_S + 1) * RATE_HZ)
+
+
+@cache
+def generated_class(name: str) -> Any:
+    """Import the class that a ROS build generated for a type such as "std_msgs/msg/Header"."""
+    module, _, message = name.rpartition("/")
+    return getattr(importlib.import_module(module.replace("/", ".")), message)
+
+
+def float_array(values: Points) -> array.array[float]:
+    """Pack a `float32[]` as rclpy takes it without looking at each element."""
+    return array.array("f", values.tobytes())
+
+
+class MessageBuilder:
+    """Makes messages. The defaults make those of rclpy."""
+
+    def __init__(
+        self,
+        find_class: Callable[[str], Any] = generated_class,
+        pack: Callable[[Points], Any] = float_array,
+    ) -> None:
+        self._class = find_class
+        self._pack = pack
+
+    def frame(self, frame: Frame) -> Any:
+        """Make a `BodyJoints` or a `FaceVertices`."""
+        return self._class(FRAME_TYPES[frame.modality])(
+            header=self.header(frame.stamp_ns, frame.frame_id),
+            people=[self._person(person) for person in frame.people],
+            end_of_stream=frame.end_of_stream,
+            sequence=frame.sequence,
+        )
+
+    def segments(self, segments: Segments) -> Any:
+        """Make a `Segments`."""
+        presence = self._class("emotion_perception/msg/Presence")
+        return self._class("emotion_perception/msg/Segments")(
+            header=self.header(segments.stamp_ns, segments.frame_id),
+            people=[
+                presence(id=person_id, position=self.point(position))
+                for person_id, position in segments.people.items()
+            ],
+            segments=[self._segment(segment) for segment in segments.segments],
+            end_of_stream=segments.end_of_stream,
+            sequence=segments.sequence,
+        )
+
+    def emotion(self, emotion: Emotion) -> Any:
+        """Make an `Emotion`."""
+        return self._class(EMOTION_TYPE)(
+            header=self.header(emotion.stamp_ns, emotion.frame_id),
+            start=self.time(emotion.start_ns),
+            person_id=emotion.person_id,
+            tracked=bool(emotion.tracked),
+            position=self.point(emotion.position),
+            source=emotion.source,
+            label=emotion.label,
+            confidence=float(emotion.confidence),
+            labels=list(emotion.labels),
+            probabilities=self._floats(emotion.probabilities),
+            valence=float(emotion.valence),
+            arousal=float(emotion.arousal),
+        )
+
+    def header(self, stamp_ns: int, frame_id: str) -> Any:
+        """Make a `Header`."""
+        return self._class("std_msgs/msg/Header")(stamp=self.time(stamp_ns), frame_id=frame_id)
+
+    def time(self, stamp_ns: int) -> Any:
+        """Make a `Time`."""
+        sec, nanosec = divmod(int(stamp_ns), NS_PER_S)
+        if not -(2**31) <= sec < 2**31:
+            raise InputError(f"a time of {sec} s does not fit in a ROS stamp")
+        return self._class("builtin_interfaces/msg/Time")(sec=sec, nanosec=nanosec)
+
+    def point(self, position: Position) -> Any:
+        """Make a `Point`."""
+        x, y, z = position
+        return self._class("geometry_msgs/msg/Point")(x=float(x), y=float(y), z=float(z))
+
+    def _person(self, person: TrackedPoints) -> Any:
+        confidences = NO_CONFIDENCES if person.confidences is None else person.confidences
+        return self._class("emotion_perception/msg/TrackedPoints")(
+            id=person.id,
+            layout=person.layout.name,
+            space=person.space,
+            positions=self._floats(person.positions),
+            confidences=self._floats(confidences),
+        )
+
+    def _segment(self, segment: Segment) -> Any:
+        return self._class("emotion_perception/msg/Segment")(
+            person_id=segment.person_id,
+            start=self.time(segment.start_ns),
+            end=self.time(segment.end_ns),
+            final=bool(segment.final),
+            space=segment.space,
+            rate_hz=float(RATE_HZ),
+            points=list(BODY_POINTS),
+            positions=self._floats(segment.positions),
+        )
+
+    def _floats(self, values: Points | tuple[float, ...]) -> Any:
+        return self._pack(np.asarray(values, dtype=np.float32).ravel())
+
+
+def stamp_from_message(time: Any) -> int:
+    """Read a `Time`, in nanoseconds."""
+    if time.sec < 0:
+        raise InputError(f"a stamp is negative: {time.sec} s")
+    return time.sec * NS_PER_S + time.nanosec
+
+
+def frame_from_message(message: Any, modality: Modality) -> Frame:
+    """Read a `BodyJoints` or a `FaceVertices`. Its arrays are shared, and may be read-only."""
+    header = message.header
+    return Frame(
+        modality,
+        stamp_from_message(header.stamp),
+        tuple(map(_read_person, message.people)),
+        header.frame_id,
+        message.end_of_stream,
+        message.sequence,
+    )
+
+
+def segments_from_message(message: Any) -> Segments:
+    """Read a `Segments`."""
+    if len(message.people) > MAX_PEOPLE:
+        raise InputError(f"{len(message.people)} people in one message: the limit is {MAX_PEOPLE}")
+    if len(message.segments) > _MAX_SEGMENTS:
+        raise InputError(f"{len(message.segments)} segments at once: the limit is {_MAX_SEGMENTS}")
+    return Segments(
+        stamp_from_message(message.header.stamp),
+        {
+            _read_id(person.id): (person.position.x, person.position.y, person.position.z)
+            for person in message.people
+        },
+        [_read_segment(segment) for segment in message.segments],
+        message.header.frame_id,
+        message.end_of_stream,
+        message.sequence,
+    )
+
+
+def _read_person(message: Any) -> TrackedPoints:
+    positions = np.asarray(message.positions, dtype=np.float32)
+    confidences = message.confidences
+    return TrackedPoints(
+        message.id,
+        find_layout(message.layout),
+        message.space,
+        # Left flat, a length that fits no points is refused by `TrackedPoints`.
+        positions if positions.size % 3 else positions.reshape(-1, 3),
+        np.asarray(confidences, dtype=np.float32) if len(confidences) else None,
+    )
+
+
+def _read_segment(message: Any) -> Segment:
+    if tuple(message.points) != BODY_POINTS:
+        raise InputError(f"a segment's points must be {', '.join(BODY_POINTS)}")
+    if not math.isclose(message.rate_hz, RATE_HZ, rel_tol=1e-6):
+        raise InputError(f"a segment's rate must be {RATE_HZ:g} Hz, not {message.rate_hz:g}")
+    if message.space not in SPACES:
+        raise InputError(f"unknown space {message.space[:40]!r}: choose {', '.join(SPACES)}")
+    positions = np.asarray(message.positions, dtype=np.float32)
+    frames, rest = divmod(positions.size, len(BODY_POINTS) * 3)
+    if rest or not frames:
+        raise InputError(f"a segment's {positions.size} numbers do not make whole frames")
+    if frames > _MAX_SEGMENT_FRAMES:
+        raise InputError(f"a segment has {frames} frames: the limit is {MAX_SEGMENT_S:g} s")
+    start_ns, end_ns = stamp_from_message(message.start), stamp_from_message(message.end)
+    if end_ns < start_ns:
+        raise InputError("a segment ends before it starts")
+    return Segment(
+        _read_id(message.person_id),
+        start_ns,
+        end_ns,
+        message.final,
+        message.space,
+        positions.reshape(frames, -1, 3),
+    )
+
+
+def _read_id(person_id: str) -> str:
+    if len(person_id) > MAX_NAME_LENGTH:
+        raise InputError(f"an id is longer than {MAX_NAME_LENGTH} characters")
+    return person_id

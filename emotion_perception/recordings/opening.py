@@ -1,0 +1,47 @@
+"""Find the reader for a file. A new format is a module with `open_file`, and a line here."""
+
+from __future__ import annotations
+
+import importlib
+from pathlib import Path
+
+from emotion_perception.errors import InputError
+from emotion_perception.points.names import MODALITIES
+from emotion_perception.recordings.recording import ReadOptions, Recording, naming
+
+_TABLES = ("openface", "kinect_tables", "points_csv")
+
+_READERS: dict[str, tuple[str, ...]] = {
+    ".bvh": ("bvh",),
+    ".csv": _TABLES,
+    ".tsv": _TABLES,
+    ".txt": _TABLES,
+    ".json": ("kinect_json",),
+    ".npy": ("npy",),
+    ".mcap": ("bags",),
+    ".db3": ("bags",),
+    ".bag": ("bags",),
+    ".active": ("bags",),
+}
+"""The modules to ask in turn, imported only then. All but the last may answer None."""
+
+_NO_OPTIONS = ReadOptions()
+
+
+def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Recording:
+    """Open a recording in any format that we read. "demo" is the generated one."""
+    path = Path(path)
+    with naming(path):
+        if str(path) == "demo" and not path.exists():
+            from emotion_perception.recordings.demo import demo_frames
+
+            return Recording(path, "generated", MODALITIES, demo_frames)
+        if not path.exists():
+            raise InputError("no such file")
+        if not path.is_dir() and not (path.is_file() and path.stat().st_size):
+            raise InputError("the file is empty, or is not a regular file")
+        for name in ("bags",) if path.is_dir() else _READERS.get(path.suffix.lower(), ()):
+            reader = importlib.import_module(f"{__package__}.{name}")
+            if recording := reader.open_file(path, options):
+                return recording
+        raise InputError(f"unknown format: we read {' '.join(_READERS)} and bag folders")

@@ -1,0 +1,77 @@
+"""What every reader takes and gives."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from emotion_perception.errors import InputError, SettingError
+from emotion_perception.points.frames import Frame
+from emotion_perception.points.layouts import LAYOUTS
+from emotion_perception.points.names import Modality
+from emotion_perception.settings import Settings, setting
+
+MAX_FPS = 10_000.0
+
+METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+
+
+@dataclass(frozen=True)
+class ReadOptions(Settings):
+    """What a file does not say about itself. 0 or "" means that it is not given."""
+
+    fps: float = setting(0.0, "Frames per second of a file without times.", between=(0, MAX_FPS))
+    layout: str = setting("", "Which point is which.", choices=("", *LAYOUTS))
+    units: str = setting(
+        "",
+        "The unit of the positions: relative is a shape with no place, px is an image.",
+        choices=("", *METRES_PER_UNIT, "px", "relative"),
+    )
+    axes: str = setting("", "The file's axes that point right, down and forward, as in -x,-y,z.")
+    namespace: str = setting("", "Whose topics to read, in a bag of several robots.")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.axes:
+            parse_axes(self.axes)
+
+
+def parse_axes(axes: str) -> tuple[list[int], list[float]]:
+    """Turn "x,-z,y" into the order [0, 2, 1] and the signs [1, -1, 1]."""
+    words = axes.lower().replace(",", " ").replace("+", "").split()
+    letters = [word.removeprefix("-") for word in words]
+    if sorted(letters) != ["x", "y", "z"]:
+        raise SettingError(f"axes must name x, y and z once each, as in -x,-y,z, not {axes!r}")
+    order = ["xyz".index(letter) for letter in letters]
+    return order, [-1.0 if word.startswith("-") else 1.0 for word in words]
+
+
+@dataclass(frozen=True)
+class Recording:
+    """A file of people's points. It holds nothing open."""
+
+    path: Path
+    format: str
+    modalities: tuple[Modality, ...]
+    read: Callable[[], Iterable[Frame]] = field(repr=False)
+
+    def frames(self) -> Iterator[Frame]:
+        """Stream the frames from the start, in optical axes."""
+        with naming(self.path):
+            yield from self.read()
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Report whatever is wrong with a file as an `InputError` that names it."""
+    try:
+        yield
+    except (InputError, csv.Error) as error:
+        raise InputError(f"{path}: {error}") from error.__cause__
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: this is not UTF-8 text: save it as UTF-8") from error

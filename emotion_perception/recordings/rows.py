@@ -1,0 +1,152 @@
+"""From a file's rows, one person at one time each, to frames."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import repeat
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_PEOPLE
+from emotion_perception.points.frames import NS_PER_S, Frame, Points, Space, TrackedPoints
+from emotion_perception.points.layouts import Layout
+from emotion_perception.points.names import Modality
+from emotion_perception.recordings.recording import METRES_PER_UNIT, ReadOptions, parse_axes
+
+_MAX_STAMP_NS = 2**62
+
+
+class Moment(NamedTuple):
+    """What the rows of one frame share."""
+
+    modality: Modality
+    stamp_ns: int
+    number: str = ""
+    """The file's own count, which tells frames with equal stamps apart."""
+    frame_id: str = ""
+    end_of_stream: bool = False
+
+
+Sighting = tuple[Moment, TrackedPoints | None]
+
+
+@dataclass(frozen=True)
+class Convention:
+    """How a file writes its positions."""
+
+    layout: Layout
+    units: str
+    axes: str
+    zero_is_missing: bool = True
+
+    @classmethod
+    def of(cls, layout: Layout, units: str, options: ReadOptions) -> Convention:
+        """Take a format's usual units and its sensor's axes, unless the user gave others."""
+        return cls(layout, options.units or units, options.axes or layout.axes)
+
+    @property
+    def space(self) -> Space:
+        if self.units in METRES_PER_UNIT:
+            return "metric"
+        return "image" if self.units == "px" else "relative"
+
+    def optical(self, positions: Points) -> Points:
+        """Convert (rows, points, 2 or 3) to (rows, points, 3), with NaN for missing points."""
+        if positions.shape[2] == 2:
+            positions = np.pad(positions, ((0, 0), (0, 0), (0, 1)))
+        missing = ~np.isfinite(positions).all(axis=2)
+        if self.zero_is_missing:
+            zero = ~positions.any(axis=2)
+            root = self.layout.named.get("hip_center")
+            if self.space == "relative" and isinstance(root, int):
+                # A shape with no place is often centred on the hips.
+                zero[:, root] = (zero | missing).all(axis=1)
+            missing |= zero
+        order, signs = parse_axes(self.axes)
+        factors = np.array(signs, dtype=np.float32) * METRES_PER_UNIT.get(self.units, 1.0)
+        optical = np.ascontiguousarray(positions[..., order] * factors, dtype=np.float32)
+        if self.space == "image":
+            optical[..., 2] = 0
+        optical[missing] = np.nan
+        return optical
+
+    def people(
+        self,
+        positions: Points,
+        ids: Sequence[str] | None = None,
+        confidences: Points | None = None,
+    ) -> list[TrackedPoints | None]:
+        """Make each row a person, or None where it has no points. Confidences: (rows, points)."""
+        optical = self.optical(positions)
+        present = (~np.isnan(optical[..., 0])).any(axis=1).tolist()
+        layout, space = self.layout, self.space
+        return [
+            TrackedPoints(person_id, layout, space, points, confidence) if seen else None
+            for points, seen, person_id, confidence in zip(
+                optical,
+                present,
+                repeat("0") if ids is None else ids,
+                repeat(None) if confidences is None else confidences,
+                strict=False,
+            )
+        ]
+
+    def sightings(
+        self,
+        stamps_ns: Iterable[int],
+        positions: Points,
+        ids: Sequence[str] | None = None,
+        confidences: Points | None = None,
+    ) -> Iterator[Sighting]:
+        """Pair `people` with their stamps."""
+        moments = (Moment(self.layout.modality, stamp_ns) for stamp_ns in stamps_ns)
+        return zip(moments, self.people(positions, ids, confidences), strict=True)
+
+
+def gather(sightings: Iterable[Sighting]) -> Iterator[Frame]:
+    """Put neighbouring rows of one moment in one frame. A clock below 0 is shifted to 0."""
+    current: Moment | None = None
+    people: dict[str, TrackedPoints] = {}
+    shift_ns = 0
+    for moment, person in sightings:
+        if current is None:
+            shift_ns = max(0, -moment.stamp_ns)
+        elif moment != current or (person and person.id in people) or len(people) > MAX_PEOPLE:
+            yield _frame(current, shift_ns, people)
+            people = {}
+        current = moment
+        if person:
+            people[person.id] = person
+    if current is None:
+        raise InputError("the recording has no frames")
+    yield _frame(current, shift_ns, people)
+
+
+def _frame(moment: Moment, shift_ns: int, people: dict[str, TrackedPoints]) -> Frame:
+    stamp_ns = max(0, moment.stamp_ns + shift_ns)
+    return Frame(
+        moment.modality, stamp_ns, tuple(people.values()), moment.frame_id, moment.end_of_stream
+    )
+
+
+def to_stamp(time: Decimal | float, ns_per_unit: int, place: str) -> int:
+    """Convert a file's time to nanoseconds. `place` says where it stands, for the error."""
+    limit = _MAX_STAMP_NS // ns_per_unit
+    if not (Decimal(time).is_finite() and -limit < time < limit):
+        raise InputError(f"{place}: the time {time} is out of range: is it in another unit?")
+    return round(time * ns_per_unit)
+
+
+def even_stamps(numbers: Sequence[int] | NDArray[np.floating], fps: float) -> list[int]:
+    """Stamp frames by their numbers."""
+    if not fps:
+        raise InputError("the file has no times: give its frame rate with --fps")
+    stamps = np.rint(np.asarray(numbers, dtype=np.float64) * (NS_PER_S / fps))
+    if not (np.abs(stamps) < _MAX_STAMP_NS).all():
+        raise InputError(f"a frame's number is missing, or out of range at {fps:g} fps")
+    return stamps.astype(np.int64).tolist()
