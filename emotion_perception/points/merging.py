@@ -19,6 +19,9 @@ MAX_WAIT_S = 1.0
 REPLAY_WAIT_S = 10.0
 """How long a numbered message waits for those before it."""
 
+REPLAY_WINDOW = 16
+"""How far a replay runs ahead of the classifier. It leaves a wider gap only by giving up."""
+
 MAX_WAITING = 1024
 """Messages held for one stream. Past this, it goes on alone."""
 
@@ -91,7 +94,10 @@ class Merger(Generic[T]):
 
     def _is_next(self, message: T, place: tuple[int, int], other: _Stream[T]) -> bool:
         if message.sequence:
-            return message.sequence <= self._sequence + 1 or bool(other.waiting)
+            # Numbers that fall back in a new pass are those of a new replay.
+            anew = place[0] > self._pass and message.sequence <= self._sequence
+            missing = message.sequence - 1 - (0 if anew else self._sequence)
+            return not 0 < missing < REPLAY_WINDOW or bool(other.waiting)
         return not other.expected or (other.reached is not None and other.reached >= place)
 
     @staticmethod
