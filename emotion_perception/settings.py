@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import dataclasses
 from collections.abc import Mapping
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from emotion_perception.errors import SettingError
 
@@ -31,6 +31,9 @@ def setting(
 class Settings:
     """Base of the frozen dataclasses that hold settings. It refuses values out of range."""
 
+    presets: ClassVar[Mapping[str, Mapping[str, Any]]] = {}
+    """Named sets of values, which `updated` takes as `preset`."""
+
     def __post_init__(self) -> None:
         for field in dataclasses.fields(self):
             value = getattr(self, field.name)
@@ -45,6 +48,12 @@ class Settings:
 
     def updated(self: S, values: Mapping[str, Any]) -> S:
         """Return a copy with these values, which may be text as users type it."""
+        if "preset" in values:
+            values = dict(values)
+            if (preset := values.pop("preset")) not in self.presets:
+                known = ", ".join(self.presets) or "none"
+                raise SettingError(f"no preset is named {preset!r}. There are: {known}")
+            values = {**self.presets[preset], **values}
         current = dataclasses.asdict(self)
         for name in values:
             if name not in current:

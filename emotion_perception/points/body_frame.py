@@ -52,7 +52,9 @@ def to_body_frame(clip: Points) -> Points:
     for t in range(len(clip)):
         hips, up, _ = _trunk(clip[t])
         for i in range(clip.shape[1]):
-            v.store(body[t], i, v.times(v.seen_in(axes, v.sub(v.point(clip[t], i), hips)), 1 / length))
+            v.store(
+                body[t], i, v.times(v.seen_in(axes, v.sub(v.point(clip[t], i), hips)), 1 / length)
+            )
         v.store(body[t], _NECK, v.times(v.seen_in(axes, up), 1 / length))
         v.store(body[t], _HIPS, v.times(v.point(body[t], _NECK), 0.0))
     return body

@@ -101,7 +101,11 @@ def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
     strays = np.empty(count)
     measured = 0
     for i in range(count):
-        earlier, before, middle = v.point(recent[0], i), v.point(recent[1], i), v.point(recent[2], i)
+        earlier, before, middle = (
+            v.point(recent[0], i),
+            v.point(recent[1], i),
+            v.point(recent[2], i),
+        )
         after = v.point(frame, i)
         expected = v.between(before, after, share)
         stray = v.distance(middle, expected)

@@ -33,7 +33,7 @@ class Resampler:
 
     def push(self, time_s: float, frame: Points) -> Points:
         """Take a later frame. Return the samples that it completes: (samples, points, 3)."""
-        reached = (time_s - self._origin_s) * RATE_HZ
+        reached = max((time_s - self._origin_s) * RATE_HZ, self._reached)
         if 0 < -reached % 1 < _EARLY_SAMPLES:
             reached = float(round(reached))
         samples = _integrate(self._previous, frame, self._reached, reached, self._sums)

@@ -85,7 +85,9 @@ def angle(a: Vector, b: Vector) -> float:
 def rotate(a: Vector, axis: Vector, radians: float) -> Vector:
     """Turn a vector about a unit axis, by Rodrigues' formula."""
     cos, sin = math.cos(radians), math.sin(radians)
-    return add(add(times(a, cos), times(cross(axis, a), sin)), times(axis, dot(axis, a) * (1 - cos)))
+    return add(
+        add(times(a, cos), times(cross(axis, a), sin)), times(axis, dot(axis, a) * (1 - cos))
+    )
 
 
 @kernel
