@@ -1,0 +1,1 @@
+"""From named points to numbers that a classifier can use."""
