@@ -1,8 +1,13 @@
 import os
 from pathlib import Path
 
+import acting
 import pytest
 from hypothesis import HealthCheck, settings
+
+from emotion_perception.models.file import save_model
+from emotion_perception.models.registry import find_method
+from emotion_perception.study.fitting import fit
 
 settings.register_profile(
     "seeded",
@@ -22,3 +27,21 @@ def data():
     if not folder:
         pytest.skip("EMOTION_PERCEPTION_DATA does not name a folder of recordings")
     return Path(folder)
+
+
+def _trained(folder, method, modality):
+    path = folder.mktemp("models") / f"{modality}.npz"
+    save_model(fit(find_method(method), acting.examples(modality)), path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def body_model(tmp_path_factory):
+    """The path of a small model that knows the puppet's angry, happy and sad body."""
+    return _trained(tmp_path_factory, "dtw_svm", "body")
+
+
+@pytest.fixture(scope="session")
+def face_model(tmp_path_factory):
+    """The path of a small model that knows the puppet's angry, happy and sad face."""
+    return _trained(tmp_path_factory, "sss_knn", "face")

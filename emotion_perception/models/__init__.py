@@ -1,0 +1,1 @@
+"""The methods, the model file and the default models."""

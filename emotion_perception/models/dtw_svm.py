@@ -1,0 +1,146 @@
+"""Kiforenko and Kraft's method: DTW alignment, meta-features, and an SVM."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from emotion_perception.errors import ModelError, SettingError
+from emotion_perception.features.aligned import GROUPS, aligned_features, channels, in_steps
+from emotion_perception.features.dtw import Series
+from emotion_perception.features.streams import DEFAULT_POINTS
+from emotion_perception.models.method import (
+    Arrays,
+    Clip,
+    Examples,
+    Method,
+    Probabilities,
+    Reader,
+    WindowReader,
+    check_shapes,
+)
+from emotion_perception.models.scaling import fit_scaling, scale
+from emotion_perception.models.svm import Svm, SvmSettings, fit_svm
+from emotion_perception.points.frames import Points
+from emotion_perception.points.names import BODY_POINTS, JOINT, NAMED_POINTS, Modality, both
+from emotion_perception.points.resampling import frame_count
+from emotion_perception.settings import setting
+
+_LEGS = both("knee", "ankle", "foot")
+_WINDOW_S: dict[Modality, float] = {"body": 20.0, "face": 2.0}
+"""A longer clip is read in windows of this length, so that the cost grows only with its length."""
+
+
+@dataclass(frozen=True)
+class DtwSvm(SvmSettings, Method):
+    """Judges a clip as a whole. A face is read in sliding windows, by its raw channels alone."""
+
+    name: ClassVar = "dtw_svm"
+    made_for: ClassVar[Modality] = "body"
+    sweep: ClassVar = tuple({"groups": groups} for groups in (*zip(GROUPS), GROUPS[1:], GROUPS))
+
+    groups: tuple[str, ...] = setting(GROUPS, "The groups of features", choices=GROUPS)
+    legs: str = setting(
+        "auto",
+        "Whether legs count; auto leaves them out if most clips show people sitting",
+        choices=("auto", "yes", "no"),
+    )
+    metric: str = setting("euclidean", "DTW's distance", choices=("euclidean", "manhattan"))
+    band: int = setting(50, "DTW's Sakoe-Chiba band in frames; 0 for none", between=(0, 1000))
+    window_share: float = setting(
+        0.2, "The movement features' window, as a share of the clip", between=(0.01, 1)
+    )
+    steps: int = setting(
+        2, "Stretches of time that features are averaged over; 0 keeps each frame", between=(0, 300)
+    )
+    scaling: str = setting(
+        "standard",
+        "Features get mean 0 and deviation 1, or run from 0 to 1",
+        choices=("standard", "range"),
+    )
+
+    presets: ClassVar = {
+        "paper_raw": {
+            **{"groups": "raw", "metric": "manhattan", "band": 0, "steps": 0, "scaling": "range"},
+            **{"kernel": "polynomial", "degree": 4, "c": 23},
+        },
+        "paper_meta": {
+            **{"groups": GROUPS[1:], "metric": "euclidean", "band": 50, "steps": 0},
+            **{"scaling": "range", "kernel": "rbf", "c": 18, "gamma": 1e-4},
+        },
+    }
+
+    def points_used(self, modality: Modality) -> tuple[str, ...]:
+        if modality == "face":
+            return DEFAULT_POINTS["face"]
+        return tuple(name for name in BODY_POINTS if self.legs != "no" or name not in _LEGS)
+
+    def fit(self, examples: Examples) -> tuple[Method, Arrays]:
+        modality = examples.modality
+        if not self.groups or (modality == "face" and "raw" not in self.groups):
+            raise SettingError("groups needs at least one group, and faces have only raw")
+        method = self
+        if self.legs == "auto" and modality == "body":
+            method = dataclasses.replace(self, legs="yes" if _standing(examples.clips) else "no")
+        described = [method.describe(clip.positions, modality) for clip in examples.clips]
+        windows = [window for clip in described for window in clip]
+        owners = np.repeat(np.arange(len(described)), [len(clip) for clip in described])
+        if len(np.unique(examples.classes[owners])) < len(examples.labels):
+            raise ModelError(f"for some label, no clip shows enough of a {modality}")
+        reference = np.nan_to_num(max((raw for raw, _ in windows), key=len))
+        features = np.array([method.features(*window, reference) for window in windows])
+        scaling = fit_scaling(features, self.scaling)
+        rows = scale(features, scaling)
+        method, arrays = fit_svm(method, rows, examples.classes[owners], examples.groups[owners])
+        return method, {"reference": reference, "scaling": scaling, **arrays}
+
+    def describe(self, clip: Points, modality: Modality) -> list[tuple[Series, Series]]:
+        """The channels of each half-overlapping window in which the person can be seen."""
+        length = frame_count(_WINDOW_S[modality])
+        spare = max(len(clip) - length, 0)
+        starts = np.linspace(0, spare, 1 + -(-2 * spare // length)).astype(int) if spare else (0,)
+        points = self.points_used(modality)
+        windows = (channels(clip[start : start + length], modality, points) for start in starts)
+        return [(raw, body) for raw, body in windows if np.isfinite(raw).any()]
+
+    def features(self, raw: Series, body: Series, reference: Series) -> Series:
+        """One window's feature vector."""
+        per_frame = aligned_features(
+            raw, body, reference, self.groups, self.metric, self.band, self.window_share
+        )
+        return in_steps(per_frame, self.steps).ravel()
+
+    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+        blank = np.zeros((1, len(NAMED_POINTS[modality]), 3), np.float32)
+        raw, body = channels(blank, modality, self.points_used(modality))
+        check_shapes(arrays, reference=("frames", raw.shape[1]))
+        reference = arrays["reference"].astype(np.float32)
+        count = len(self.features(raw, body, reference))
+        check_shapes(arrays, scaling=(3, count))
+        scaling, svm = arrays["scaling"].astype(np.float32), Svm(self, arrays, count)
+
+        def judge(clip: Points) -> Probabilities | None:
+            rows = [self.features(*window, reference) for window in self.describe(clip, modality)]
+            return svm(scale(np.array(rows), scaling)).mean(axis=0) if rows else None
+
+        return lambda: _Reader(_WINDOW_S[modality], judge)
+
+
+class _Reader(WindowReader):
+    def __init__(self, window_s: float, judge: Callable[[Points], Probabilities | None]) -> None:
+        super().__init__(window_s)
+        self._judge = judge
+
+    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
+        return self._judge(clip)
+
+
+def _standing(clips: Sequence[Clip]) -> bool:
+    """Whether most clips show a thigh that is nearer upright than level."""
+    poses = np.array([clip.positions[len(clip.positions) // 2] for clip in clips])
+    thighs = poses[:, JOINT["knee_left"]] - poses[:, JOINT["hip_left"]]
+    return bool(np.mean(thighs[:, 1] > np.hypot(thighs[:, 0], thighs[:, 2])) > 0.5)

@@ -1,0 +1,84 @@
+"""Save and load models."""
+
+from __future__ import annotations
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+
+from emotion_perception.errors import ModelError
+from emotion_perception.models.archive import DEFAULT_FOLDER, read_arrays, reading, write_archive
+from emotion_perception.models.model import Model
+from emotion_perception.models.registry import find_method
+from emotion_perception.outputs import whole_file
+from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.resampling import RATE_HZ
+from emotion_perception.recordings import puppet
+
+
+def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> None:
+    """Write a model file, whole or not at all."""
+    header = {
+        "method": model.method.name,
+        "modality": model.modality,
+        "labels": model.labels,
+        "points": model.method.points_used(model.modality),
+        "rate_hz": RATE_HZ,
+        "min_confidence": model.min_confidence,
+        "settings": dataclasses.asdict(model.method),
+        "card": model.card,
+    }
+    with whole_file(path, overwrite) as temporary:
+        write_archive(temporary, header, model.arrays)
+
+
+def load_model(path: str | Path = "default", modality: Modality | None = None) -> Model:
+    """Load a model file, or the shipped model of a modality. It comes tried and compiled."""
+    if path == "default":
+        if modality is None:
+            raise ModelError("say which default model is meant: body or face")
+        path = DEFAULT_FOLDER / f"{modality}.npz"
+    with reading(Path(path).expanduser()) as (header, archive):
+        if header["modality"] not in MODALITIES:
+            raise ModelError(f"its modality, {header['modality']!r}, is unknown")
+        if modality and header["modality"] != modality:
+            raise ModelError(
+                f"it is a {header['modality']} model, but a {modality} model is needed"
+            )
+        if header["rate_hz"] != RATE_HZ:
+            raise ModelError(f"it is made for {header['rate_hz']} Hz, not for {RATE_HZ:g} Hz")
+        model = Model(
+            find_method(header["method"], header["settings"]),
+            header["modality"],
+            tuple(map(str, header["labels"])),
+            read_arrays(archive),
+            float(header["min_confidence"]),
+            dict(header["card"]),
+        )
+        rehearse(model)
+    return model
+
+
+def load_models(
+    body: str | Path = "default", face: str | Path = "default"
+) -> dict[Modality, Model]:
+    """Load a model for each modality. "none" switches one off."""
+    return {
+        modality: load_model(path, modality)
+        for modality, path in zip(MODALITIES, (body, face), strict=True)
+        if path != "none" and (path != "default" or (DEFAULT_FOLDER / f"{modality}.npz").exists())
+    }
+
+
+def rehearse(model: Model) -> None:
+    """Run a model in each way that the pipeline will. That compiles it, and shows a broken one."""
+    pose = puppet.body() if model.modality == "body" else puppet.face()
+    clip = np.stack([puppet.placed(pose)] * 8)
+    reader = model.reader()
+    reader.follow(clip)
+    for probabilities in (reader.verdict(), reader.read(clip)):
+        if probabilities is None or not np.isfinite(probabilities).all():
+            raise ModelError("it gives no probabilities")
+        if len(probabilities) != len(model.labels):
+            raise ModelError("its labels do not match its arrays")

@@ -1,0 +1,153 @@
+"""Chanthaphan et al.'s method: Structured Streaming Skeleton features, and k-NN or an SVM."""
+
+from __future__ import annotations
+
+import dataclasses
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from emotion_perception.errors import ModelError
+from emotion_perception.features.dtw import Series
+from emotion_perception.features.sss import Sss, fit_sss
+from emotion_perception.features.streams import DEFAULT_POINTS, Streams
+from emotion_perception.models.method import (
+    Arrays,
+    Examples,
+    FrameJudge,
+    Method,
+    Probabilities,
+    Reader,
+    check_shapes,
+)
+from emotion_perception.models.neighbours import Neighbours, fit_neighbours
+from emotion_perception.models.scaling import fit_scaling, scale
+from emotion_perception.models.selection import Indices
+from emotion_perception.models.svm import Svm, SvmSettings, fit_svm
+from emotion_perception.points.frames import Points
+from emotion_perception.points.names import Modality
+from emotion_perception.settings import setting
+
+_FRAMES_PER_VERDICT = 3
+"""A clip is judged at the pace of the live stream, not at each frame."""
+
+
+@dataclass(frozen=True)
+class SssKnn(SvmSettings, Method):
+    """Judges each frame by how well the motion that led up to it matches each template."""
+
+    name: ClassVar = "sss_knn"
+    made_for: ClassVar[Modality] = "face"
+    sweep: ClassVar = (
+        *({"classifier": "knn", "k": k} for k in range(1, 11)),
+        *({"classifier": "svm", "kernel": kernel} for kernel in ("linear", "rbf")),
+        *({"classifier": "svm", "kernel": "polynomial", "degree": degree} for degree in (2, 3)),
+    )
+
+    points: tuple[str, ...] = setting(
+        (), "The named points; none means the 18 FACS points, or the upper body"
+    )
+    templates: int = setting(5, "Templates for each stream", between=(1, 50))
+    classifier: str = setting("knn", "What judges the features", choices=("knn", "svm"))
+    k: int = setting(0, "Neighbours; 0 chooses them by cross-validation", between=(0, 100))
+    max_frames: int = setting(2400, "The most training frames to keep", between=(20, 100_000))
+
+    presets: ClassVar = {"paper": {"k": 1}}
+
+    def points_used(self, modality: Modality) -> tuple[str, ...]:
+        return self.points or DEFAULT_POINTS[modality]
+
+    def fit(self, examples: Examples) -> tuple[Method, Arrays]:
+        frames = _spread_frames(examples, self.max_frames)
+        dictionary, rows = self._extract(examples, frames)
+        owners = np.repeat(np.arange(len(frames)), [len(kept) for kept in frames])
+        method, arrays = self._fit_judge(rows, examples.classes[owners], examples.groups[owners])
+        points = self.points_used(examples.modality)
+        return dataclasses.replace(method, points=points), dictionary | arrays
+
+    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+        streams = Streams(modality, self.points_used(modality))
+        count = len(streams.pairs)
+        check_shapes(arrays, templates=(count, "groups", "frames"), lengths=(count, "groups"))
+        templates, lengths = arrays["templates"].astype(np.float32), arrays["lengths"].astype(int)
+        if lengths.min() < 1 or lengths.max() > templates.shape[2]:
+            raise ModelError("its templates have impossible lengths")
+        sss = Sss(streams, templates, lengths)
+        judge = self._judge(arrays, lengths.size)
+        return lambda: _Reader(sss, judge)
+
+    def frame_features(self, examples: Examples, frames: Sequence[Indices]) -> Series:
+        return self._extract(examples, frames)[1]
+
+    def fit_frames(self, features: Series, classes: Indices) -> FrameJudge:
+        method, arrays = self._fit_judge(features, classes, np.arange(len(classes)))
+        return method._judge(arrays, features.shape[1])
+
+    def _extract(self, examples: Examples, frames: Sequence[Indices]) -> tuple[Arrays, Series]:
+        streams = Streams(examples.modality, self.points_used(examples.modality))
+        clips = [clip.positions for clip in examples.clips]
+        templates, lengths = fit_sss(streams, clips, self.templates)
+        sss = Sss(streams, templates, lengths)
+        rows = [
+            sss.features(sss.start(), clip[: kept[-1] + 1])[kept]
+            for clip, kept in zip(clips, frames, strict=True)
+            if len(kept)
+        ]
+        return {"templates": templates, "lengths": lengths}, np.concatenate(rows)
+
+    def _fit_judge(self, rows: Series, classes: Indices, groups: Indices) -> tuple[SssKnn, Arrays]:
+        scaling = fit_scaling(rows)
+        rows = scale(rows, scaling)
+        if self.classifier == "svm":
+            method, arrays = fit_svm(self, rows, classes, groups)
+        else:
+            k, arrays = fit_neighbours(self.k, rows, classes, groups)
+            method = dataclasses.replace(self, k=k)
+        return method, {"scaling": scaling, **arrays}
+
+    def _judge(self, arrays: Arrays, count: int) -> FrameJudge:
+        check_shapes(arrays, scaling=(3, count))
+        scaling = arrays["scaling"].astype(np.float32)
+        svm = self.classifier == "svm"
+        classify = Svm(self, arrays, count) if svm else Neighbours(self.k, arrays, count)
+        return lambda rows: classify(scale(rows, scaling))
+
+
+def _spread_frames(examples: Examples, most: int) -> list[Indices]:
+    """Choose each clip's frames to keep: as many for each label, evenly spread over its clips."""
+    lengths = np.array([len(clip.positions) for clip in examples.clips])
+    frames: list[Indices] = [np.empty(0, np.int64)] * len(lengths)
+    for label in range(len(examples.labels)):
+        members = np.flatnonzero(examples.classes == label)
+        stops = np.cumsum(lengths[members])
+        count = min(max(most // len(examples.labels), 1), stops[-1])
+        places = ((np.arange(count) + 0.5) * stops[-1] / count).astype(np.int64)
+        shares = np.split(places, np.searchsorted(places, stops[:-1]))
+        for member, share, stop in zip(members, shares, stops, strict=True):
+            frames[member] = share - (stop - lengths[member])
+    return frames
+
+
+class _Reader(Reader):
+    def __init__(self, sss: Sss, judge: FrameJudge) -> None:
+        self._sss, self._judge = sss, judge
+        self._state: Series | None = None
+        self._latest = np.empty((0, 0), np.float32)
+
+    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
+        features = self._sss.features(self._sss.start(), clip)
+        return self._mean(features[::-_FRAMES_PER_VERDICT])
+
+    def follow(self, frames: Points) -> None:
+        if self._state is None:
+            self._state = self._sss.start()
+        self._latest = self._sss.features(self._state, frames)[-1:]
+
+    def verdict(self) -> Probabilities | None:
+        return self._mean(self._latest)
+
+    def _mean(self, features: Series) -> Probabilities | None:
+        seen = features[np.isfinite(features).any(axis=1)]
+        return self._judge(seen).mean(axis=0) if len(seen) else None

@@ -1,0 +1,67 @@
+"""Constructed people for tests: frames of a puppet, and small studies of several."""
+
+import numpy as np
+
+from emotion_perception.models.method import Clip, Examples
+from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
+from emotion_perception.points.layouts import KINECT_HD_FACE, KINECT_V2
+from emotion_perception.points.resampling import RATE_HZ
+from emotion_perception.recordings import demo, puppet
+
+LAYOUTS = {"body": KINECT_V2, "face": KINECT_HD_FACE}
+NOISE_M = {"body": 0.003, "face": 0.0002}
+LABELS = ("angry", "happy", "sad")
+
+
+def pose(modality, emotion, time_s):
+    """Named points in the puppet's own axes, `time_s` into an act that lasts 4 s."""
+    return demo.act(emotion, time_s)[modality == "face"]
+
+
+def person(named, modality="body", person_id="a", layout=None, space="metric"):
+    """Named points in optical axes, as a sensor would give them."""
+    layout = layout or LAYOUTS[modality]
+    return TrackedPoints(person_id, layout, space, puppet.in_layout(named, layout))
+
+
+def frames(pose_at, seconds, modality="body", fps=30, start_s=1.0, noise_m=0.0, seed=0, **sensor):
+    """Film `pose_at(time_s)`, which gives named points in the puppet's own axes."""
+    random = np.random.default_rng(seed)
+    result = []
+    for index in range(round(seconds * fps)):
+        named = puppet.placed(pose_at(index / fps))
+        named += random.normal(0, noise_m, named.shape)
+        stamp_ns = round((start_s + index / fps) * NS_PER_S)
+        result.append(Frame(modality, stamp_ns, (person(named, modality, **sensor),), "camera"))
+    return result
+
+
+def acted(modality, emotion, seconds=4.0, **options):
+    """Film one act."""
+    return frames(lambda time_s: pose(modality, emotion, time_s), seconds, modality, **options)
+
+
+def merged(*streams):
+    """Put streams in one order, with the people of equal stamps in one frame."""
+    people = {}
+    for frame in (frame for stream in streams for frame in stream):
+        people.setdefault((frame.stamp_ns, frame.modality), []).extend(frame.people)
+    return [Frame(key[1], key[0], tuple(people[key]), "camera") for key in sorted(people)]
+
+
+def clip(modality, emotion, seed=0):
+    """The expressive middle of an act, by a puppet of its own build and pace."""
+    random = np.random.default_rng(seed)
+    times = np.arange(0.8, 3.0, random.uniform(0.8, 1.2) / RATE_HZ)
+    named = np.array([pose(modality, emotion, time_s) for time_s in times])
+    named *= random.uniform(0.97, 1.03, 3)
+    named += random.normal(0, NOISE_M[modality], named.shape)
+    return Clip(modality, puppet.placed(named))
+
+
+def examples(modality, labels=LABELS, people=3, takes=2):
+    """Each puppet acts each label a few times."""
+    rows = [(who, label) for who in range(people) for label in range(len(labels))] * takes
+    clips = [clip(modality, labels[label], seed) for seed, (_, label) in enumerate(rows)]
+    who, classes = np.array(rows).T
+    return Examples(clips, tuple(labels), classes, who, who)
