@@ -1,0 +1,1 @@
+"""Frames in, emotions out: the objects that nodes, command line and API all run."""

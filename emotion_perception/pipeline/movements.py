@@ -1,0 +1,103 @@
+"""Kiforenko and Kraft's sudden-movement rule, as a stream over one person's frames."""
+
+from __future__ import annotations
+
+from collections import deque
+from dataclasses import dataclass
+from itertools import islice
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+
+from emotion_perception.limits import MAX_SEGMENT_S
+from emotion_perception.pipeline.suddenness import suddenness
+from emotion_perception.points.frames import Points
+from emotion_perception.points.resampling import frame_count
+from emotion_perception.settings import Settings, setting
+
+_SPAN = frame_count(0.2)
+"""A turn is measured across this many frames."""
+
+
+@dataclass(frozen=True)
+class SegmenterSettings(Settings):
+    """What counts as a movement."""
+
+    threshold_deg: float = setting(
+        6.0, "A bone that turns this far in 0.2 s is moving", between=(0.01, 90)
+    )
+    jitter_factor: float = setting(
+        4.0, "A bone's end must also move this many times the sensor's noise", between=(0, 50)
+    )
+    padding_s: float = setting(0.0, "Time added before and after a movement", between=(0, 2))
+    pause_s: float = setting(0.3, "A pause this long ends a movement", between=(0.05, 5))
+    verdict_every_s: float = setting(
+        0.6, "Time between the windows of a movement that goes on", between=(0.1, 10)
+    )
+    max_length_s: float = setting(6.0, "Longer movements are cut", between=(1, MAX_SEGMENT_S))
+
+    presets: ClassVar = {"paper": {"padding_s": 0.67, "pause_s": 1.33}}
+
+
+class Window(NamedTuple):
+    """A movement so far: its first and last frame numbers, and those frames."""
+
+    first: int
+    last: int
+    final: bool
+    positions: Points
+
+
+class MovementFinder:
+    """Takes one person's evenly spaced frames, and says when a window is due."""
+
+    def __init__(self) -> None:
+        self._frames: deque[Points] = deque(maxlen=frame_count(MAX_SEGMENT_S))
+        self._now = -1
+        self._free = 0
+        """The first frame that belongs to no earlier movement."""
+        self._first: int | None = None
+        self._moved = 0
+        self._reported = 0
+
+    def push(self, frame: Points, jitter: float, settings: SegmenterSettings) -> Window | None:
+        """Take the next frame (points, 3), and the sensor's noise."""
+        self._frames.append(frame)
+        self._now += 1
+        before = self._frames[max(0, len(self._frames) - 1 - _SPAN)]
+        if suddenness(before, frame, settings.threshold_deg, settings.jitter_factor * jitter) > 1:
+            self._moved = self._now
+            if self._first is None:
+                self._first = max(self._now - _SPAN - frame_count(settings.padding_s), self._free)
+                self._reported = self._now
+        if self._first is None:
+            return None
+        paused = self._now - self._moved >= frame_count(max(settings.pause_s, settings.padding_s))
+        if paused or self._now - self._first + 1 >= frame_count(settings.max_length_s):
+            return self.close(settings)
+        if self._now - self._reported >= frame_count(settings.verdict_every_s):
+            self._reported = self._now
+            return self._window(self._first, self._now, final=False)
+        return None
+
+    def close(self, settings: SegmenterSettings) -> Window | None:
+        """End the movement that is under way, if there is one."""
+        if self._first is None:
+            return None
+        last = min(self._moved + frame_count(settings.padding_s), self._now)
+        window = self._window(self._first, last, final=True)
+        self._first, self._free = None, last + 1
+        return window
+
+    def _window(self, first: int, last: int, *, final: bool) -> Window:
+        frames = list(islice(reversed(self._frames), self._now - last, self._now - first + 1))
+        return Window(first, last, final, np.array(frames[::-1]))
+
+
+def find_windows(
+    positions: Points, jitter: float, settings: SegmenterSettings | None = None
+) -> list[Window]:
+    """All the windows that a clip (frames, points, 3) would give, were it seen live."""
+    finder, settings = MovementFinder(), settings or SegmenterSettings()
+    windows = [finder.push(frame, jitter, settings) for frame in positions]
+    return [window for window in (*windows, finder.close(settings)) if window]

@@ -1,0 +1,39 @@
+"""What to do with a stamp that does not move forward."""
+
+from __future__ import annotations
+
+import logging
+from enum import Enum
+
+from emotion_perception.points.merging import RESET_NS
+
+logger = logging.getLogger(__name__)
+
+
+class Step(Enum):
+    FORWARD = "use the frame"
+    STALE = "drop the frame"
+    RESTART = "forget everything, then use the frame"
+
+
+class StampWatch:
+    """Follows the stamps of one stream."""
+
+    def __init__(self, stream: str) -> None:
+        self.dropped = 0
+        self.last_ns: int | None = None
+        self._stream = stream
+
+    def judge(self, stamp_ns: int) -> Step:
+        """Take the next stamp."""
+        last_ns = self.last_ns
+        if last_ns is None or stamp_ns > last_ns:
+            self.last_ns = stamp_ns
+            return Step.FORWARD
+        if last_ns - stamp_ns >= RESET_NS:
+            self.last_ns = stamp_ns
+            return Step.RESTART
+        if not self.dropped:
+            logger.warning("%s stamps repeat or step back: such frames are dropped", self._stream)
+        self.dropped += 1
+        return Step.STALE
