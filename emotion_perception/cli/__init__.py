@@ -1,0 +1,1 @@
+"""The `emotion-perception` command: one thin file for each verb."""

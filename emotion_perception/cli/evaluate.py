@@ -1,0 +1,83 @@
+"""Measure a method by cross-validation, or a trained model as it is."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from emotion_perception.cli import options
+from emotion_perception.cli.info import DETAILS
+from emotion_perception.cli.printing import print_record, print_records
+from emotion_perception.errors import SettingError
+
+_COMPARED = ("settings", "split", "accuracy", "balanced_accuracy", "calibration_error", "note")
+
+
+def add_arguments(parser: options.Parser) -> None:
+    parser.add_argument("manifest", help="a CSV with path, label and person columns")
+    subject = parser.add_mutually_exclusive_group()
+    subject.add_argument("--model", default="default", metavar="M", help="a model file, or default")
+    options.add_method(parser, subject, required=False)
+    parser.add_argument(
+        "--split",
+        choices=("person", "clip", "frame"),
+        help="what is kept out of training (default: person; the others overstate accuracy)",
+    )
+    parser.add_argument(
+        "--sweep", action="store_true", help="compare the settings that the method's paper compares"
+    )
+    parser.add_argument(
+        "--live", action="store_true", help="average the verdicts that each clip would get live"
+    )
+    parser.add_argument(
+        "--closed-set", action="store_true", help="let a model choose only the manifest's labels"
+    )
+    options.add_reading(parser)
+    options.add_batch(parser)
+
+
+def run(arguments: options.Arguments) -> None:
+    if not arguments.method:
+        print_record(_of_model(arguments), DETAILS)
+    elif arguments.sweep:
+        results = _of_method(arguments)
+        print_records(({name: result[name] for name in _COMPARED} for result in results), ["note"])
+    else:
+        print_record(next(_of_method(arguments)), DETAILS)
+
+
+def _of_model(arguments: options.Arguments) -> dict[str, Any]:
+    from emotion_perception.study.classifying import load_with_models
+    from emotion_perception.study.evaluation import evaluate_models
+
+    if arguments.split or arguments.sweep or arguments.settings:
+        raise SettingError(
+            "--split, --sweep and --set go with --method: a model is scored as it is"
+        )
+    reading, batch = options.reading(arguments), options.batch(arguments)
+    loaded = load_with_models(
+        arguments.manifest, arguments.model, arguments.modality, reading, batch
+    )
+    return evaluate_models(*loaded, live=arguments.live, closed_set=arguments.closed_set)
+
+
+def _of_method(arguments: options.Arguments) -> Iterator[dict[str, Any]]:
+    from emotion_perception.models.registry import find_method
+    from emotion_perception.study.dataset import load_dataset
+    from emotion_perception.study.evaluation import evaluate_method
+
+    method, batch = (
+        find_method(arguments.method, dict(arguments.settings)),
+        options.batch(arguments),
+    )
+    dataset = load_dataset(arguments.manifest, options.reading(arguments), batch)
+    for settings in method.sweep if arguments.sweep else ({},):
+        result = evaluate_method(
+            dataset,
+            method.updated(settings),
+            arguments.split or "person",
+            modality=arguments.modality,
+            live=arguments.live,
+            batch=batch,
+        )
+        yield {**result, "settings": {**dict(arguments.settings), **settings}}

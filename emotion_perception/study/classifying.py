@@ -1,0 +1,92 @@
+"""Judge a dataset's takes in order, as a model would meet them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Mapping
+from functools import reduce
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from emotion_perception.errors import ModelError
+from emotion_perception.labels import UNKNOWN
+from emotion_perception.models.file import load_model
+from emotion_perception.models.method import Clip, Probabilities, Reader
+from emotion_perception.models.model import Model
+from emotion_perception.pipeline.fusion import Opinion, fuse
+from emotion_perception.pipeline.movements import find_windows
+from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.resampling import frame_count
+from emotion_perception.recordings import ReadOptions
+from emotion_perception.study.batch import Batch
+from emotion_perception.study.dataset import Dataset, load_dataset
+
+_TICK = frame_count(0.2)
+
+
+def load_with_models(
+    manifest: str | Path,
+    model: str | Path,
+    modality: Modality | None,
+    options: ReadOptions,
+    batch: Batch,
+) -> tuple[Dataset, dict[Modality, Model]]:
+    """Load a dataset with a model file, or with the default model of each of its modalities."""
+    own = None if model == "default" else load_model(model, modality)
+    dataset = load_dataset(manifest, options, batch)
+    if own is None:
+        wanted = (modality,) if modality else dataset.modalities or MODALITIES
+        return dataset, {name: load_model("default", name) for name in wanted}
+    if dataset.modalities and own.modality not in dataset.modalities:
+        raise ModelError(
+            f"{model} is a {own.modality} model, but {manifest} shows no {own.modality}"
+        )
+    return dataset, {own.modality: own}
+
+
+def classified_rows(dataset: Dataset, models: Mapping[Modality, Model]) -> Iterator[dict[str, Any]]:
+    """Yield each row's `path`, `label`, `confidence` and `probabilities`, in order."""
+    for take, opinion in zip(dataset.takes, classify(dataset, models), strict=True):
+        pairs = zip(opinion.labels, opinion.probabilities, strict=True) if opinion else ()
+        yield {
+            "path": take.row.text,
+            "label": opinion.label() if opinion else UNKNOWN,
+            "confidence": opinion.top()[1] if opinion else None,
+            "probabilities": dict(pairs),
+        }
+
+
+def classify(
+    dataset: Dataset, models: Mapping[Modality, Model], *, live: bool = False
+) -> Iterator[Opinion | None]:
+    """Yield an opinion of each take, or None if nobody was found. Body and face are fused.
+
+    A model adapts on each person's earlier rows. With `live`, it sees what it would on a robot
+    (the segmenter's windows of a body, and a face frame by frame) and its verdicts are averaged.
+    """
+    readers: dict[tuple[str, Modality], Reader] = {}
+    for take in dataset.takes:
+        opinions = []
+        for modality, clip in take.clips.items():
+            if model := models.get(modality):
+                reader = readers.get((take.row.person, modality)) or model.reader()
+                if take.row.person:
+                    readers[take.row.person, modality] = reader
+                found = _read_live(reader, clip) if live else reader.read(clip.positions)
+                if found is not None:
+                    opinions.append(Opinion(model.labels, found.tolist(), model.min_confidence))
+        yield reduce(fuse, opinions) if opinions else None
+
+
+def _read_live(reader: Reader, clip: Clip) -> Probabilities | None:
+    if clip.modality == "body":
+        windows = find_windows(clip.positions, clip.jitter)
+        verdicts = [reader.read(window.positions, final=window.final) for window in windows]
+    else:
+        verdicts = []
+        for start in range(0, len(clip.positions), _TICK):
+            reader.follow(clip.positions[start : start + _TICK])
+            verdicts.append(reader.verdict())
+    given = [verdict for verdict in verdicts if verdict is not None]
+    return np.mean(given, axis=0) if given else None

@@ -1,0 +1,110 @@
+"""A manifest with its clips loaded."""
+
+from __future__ import annotations
+
+import dataclasses
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from emotion_perception.errors import EmotionPerceptionError, InputError
+from emotion_perception.models.method import Clip
+from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.recordings import ReadOptions, open_recording
+from emotion_perception.study.batch import Batch
+from emotion_perception.study.clips import cut_clips, find_appearances
+from emotion_perception.study.manifest import Row, read_manifest
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """One row, and what its recording shows: nothing if nobody was found, or it was unreadable."""
+
+    row: Row
+    clips: dict[Modality, Clip] = field(default_factory=dict)
+    error: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """The takes of a manifest, in its order."""
+
+    path: Path
+    takes: Sequence[Take]
+
+    @property
+    def modalities(self) -> tuple[Modality, ...]:
+        return tuple(name for name in MODALITIES if any(name in take.clips for take in self.takes))
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return tuple(sorted({take.row.label for take in self.takes} - {""}))
+
+    @property
+    def people(self) -> tuple[str, ...]:
+        """Empty unless every row names its person."""
+        names = {take.row.person for take in self.takes}
+        return () if "" in names else tuple(sorted(names))
+
+    @property
+    def errors(self) -> list[str]:
+        return list(dict.fromkeys(take.error for take in self.takes if take.error))
+
+    def subset(self, indices: Iterable[int]) -> Dataset:
+        return Dataset(self.path, [self.takes[index] for index in indices])
+
+    def labelled(self) -> Dataset:
+        """Leave out the rows without a label."""
+        kept = self.subset(index for index, take in enumerate(self.takes) if take.row.label)
+        if not kept.takes:
+            raise InputError(f"{self.path}: no row has a label: fill in a label column")
+        if skipped := len(self.takes) - len(kept.takes):
+            logger.warning("%s: %d rows have no label, and are left out", self.path, skipped)
+        return kept
+
+    def choose_modality(self, asked: Modality | None, preferred: Modality) -> Modality:
+        """The one asked for, or the only one there is, or the preferred one."""
+        found = self.modalities
+        if not found or (asked and asked not in found):
+            raise InputError(
+                f"{self.path}: no {asked or 'person'} is found in any of its recordings"
+            )
+        return asked or (preferred if preferred in found else found[0])
+
+
+def load_dataset(
+    manifest: str | Path, options: ReadOptions | None = None, batch: Batch | None = None
+) -> Dataset:
+    """Read a manifest, and each of its recordings once. A bad one is logged, and left empty."""
+    rows = read_manifest(manifest)
+    by_recording: defaultdict[tuple[Path, float], list[Row]] = defaultdict(list)
+    for row in rows:
+        by_recording[row.path, row.fps].append(row)
+    load = partial(_load_takes, options or ReadOptions())
+    loaded = (batch or Batch()).map(load, list(by_recording.values()), "reading")
+    takes = {take.row.line: take for group in loaded for take in group}
+    dataset = Dataset(Path(manifest), [takes[row.line] for row in rows])
+    for error in dataset.errors:
+        logger.error("%s", error)
+    return dataset
+
+
+def _load_takes(options: ReadOptions, rows: list[Row]) -> list[Take]:
+    """Load rows that share a recording."""
+    try:
+        options = dataclasses.replace(options, fps=rows[0].fps or options.fps)
+        appearances = find_appearances(open_recording(rows[0].path, options).frames())
+    except EmotionPerceptionError as error:
+        return [Take(row, error=str(error)) for row in rows]
+    takes = []
+    for row in rows:
+        try:
+            takes.append(Take(row, cut_clips(appearances, row)))
+        except InputError as error:
+            takes.append(Take(row, error=str(error)))
+    return takes

@@ -1,0 +1,156 @@
+"""How good a set of predictions is."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.models.selection import Indices, balancing_weights
+from emotion_perception.pipeline.fusion import Opinion
+from emotion_perception.points.names import Modality
+
+TRUSTED: dict[Modality, float] = {"body": 0.5, "face": 0.7}
+"""How often a named verdict should be right."""
+
+_BINS = 10
+_RESAMPLES = 1000
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """What was said of each row, beside the truth."""
+
+    labels: tuple[str, ...]
+    truth: Indices
+    probabilities: NDArray[np.float64]
+    """(rows, labels). All 0 for a row with no result."""
+    people: Sequence[str]
+    """"" for a row that stands alone."""
+
+    @classmethod
+    def collect(
+        cls, truth: Sequence[str], opinions: Sequence[Opinion | None], people: Sequence[str]
+    ) -> Predictions:
+        labels = sorted({*truth, *(label for found in opinions if found for label in found.labels)})
+        place = {label: index for index, label in enumerate(labels)}
+        probabilities = np.zeros((len(truth), len(labels)))
+        for row, opinion in zip(probabilities, opinions, strict=True):
+            if opinion:
+                row[[place[label] for label in opinion.labels]] = opinion.probabilities
+        return cls(
+            tuple(labels), np.array([place[label] for label in truth]), probabilities, people
+        )
+
+    @property
+    def confidence(self) -> NDArray[np.float64]:
+        return np.asarray(self.probabilities.max(axis=1))
+
+    @property
+    def guesses(self) -> Indices:
+        """The most probable label, or one past the last for a row with no result."""
+        return np.where(self.confidence > 0, self.probabilities.argmax(axis=1), len(self.labels))
+
+    @property
+    def right(self) -> NDArray[np.bool_]:
+        return np.asarray(self.guesses == self.truth)
+
+
+def summarise(predictions: Predictions, min_confidence: float) -> dict[str, Any]:
+    """Every figure that `evaluate` prints. Shares run from 0 to 1."""
+    labels, truth, right = predictions.labels, predictions.truth, predictions.right
+    confusion = np.zeros((len(labels), len(labels) + 1), int)
+    np.add.at(confusion, (truth, predictions.guesses), 1)
+    named = predictions.confidence >= max(min_confidence, 1e-9)
+    people = np.array(predictions.people)
+    accuracy_interval, balanced_interval = _intervals(truth, right, people)
+    calibration = _calibration(predictions)
+    return {
+        **_accuracies(truth, right),
+        "accuracy_interval": accuracy_interval,
+        "balanced_accuracy_interval": balanced_interval,
+        "chance": 1 / len(np.unique(truth)),
+        "people": len(set(predictions.people) - {""}),
+        "no_result": int(confusion[:, -1].sum()),
+        "calibration_error": sum(
+            each["count"] * abs(each["accuracy"] - each["confidence"]) for each in calibration
+        )
+        / max(sum(each["count"] for each in calibration), 1),
+        "min_confidence": min_confidence,
+        "named": float(named.mean()),
+        "named_accuracy": float(right[named].mean()) if named.any() else None,
+        "labels": list(labels),
+        "confusion": confusion.tolist(),
+        "per_class": {
+            label: {
+                "count": int(confusion[index].sum()),
+                "recall": _share(confusion[index, index], confusion[index].sum()),
+                "precision": _share(confusion[index, index], confusion[:, index].sum()),
+            }
+            for index, label in enumerate(labels)
+        },
+        "per_person": {
+            str(person): _accuracies(truth[people == person], right[people == person])
+            for person in np.unique(people)
+            if person
+        },
+        "calibration": calibration,
+    }
+
+
+def lowest_bar(label_count: int) -> float:
+    """A `min_confidence` below this would name mere guesses."""
+    return 1 / label_count + 0.15 * (1 - 1 / label_count)
+
+
+def choose_bar(predictions: Predictions, trusted: float) -> float:
+    """The lowest `min_confidence` at which held-out verdicts are right as often as `trusted`.
+
+    One standard error is kept in hand. A calibrated model needs no more than `trusted` itself.
+    """
+    order = np.argsort(-predictions.confidence)
+    counts = np.arange(1, len(order) + 1)
+    shares = np.cumsum(predictions.right[order]) / counts
+    enough = shares - np.sqrt(trusted * (1 - trusted) / counts) >= trusted
+    bar = predictions.confidence[order][enough].min(initial=trusted)
+    return round(max(float(bar), lowest_bar(len(predictions.labels))), 3)
+
+
+def _share(part: int, whole: int) -> float | None:
+    return float(part / whole) if whole else None
+
+
+def _accuracies(truth: Indices, right: NDArray[np.bool_]) -> dict[str, Any]:
+    balanced = float(right @ balancing_weights(truth))
+    return {"accuracy": float(right.mean()), "balanced_accuracy": balanced, "count": len(truth)}
+
+
+def _intervals(
+    truth: Indices, right: NDArray[np.bool_], people: NDArray[np.str_]
+) -> list[list[float]]:
+    """95% intervals of accuracy and balanced accuracy: resample the people, then their rows."""
+    random = np.random.default_rng(0)
+    members = [np.flatnonzero(people == person) for person in np.unique(people)]
+    figures = []
+    for _ in range(_RESAMPLES):
+        drawn = (members[index] for index in random.integers(len(members), size=len(members)))
+        rows = np.concatenate([own[random.integers(len(own), size=len(own))] for own in drawn])
+        figures.append((right[rows].mean(), right[rows] @ balancing_weights(truth[rows])))
+    return [[float(end) for end in ends] for ends in np.quantile(figures, (0.025, 0.975), axis=0).T]
+
+
+def _calibration(predictions: Predictions) -> list[dict[str, Any]]:
+    """Confidence against accuracy, in bins of equal width, over the rows with a result."""
+    confidence, right = predictions.confidence, predictions.right
+    bins = np.ceil(confidence * _BINS).clip(max=_BINS)
+    return [
+        {
+            "confidence": float(confidence[bins == index].mean()),
+            "accuracy": float(right[bins == index].mean()),
+            "count": int((bins == index).sum()),
+        }
+        for index in np.unique(bins[bins > 0])
+    ]
