@@ -6,14 +6,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.points.frames import Points
-from emotion_perception.tracking.extra import litert
+from emotion_perception.tracking.extra import flatbuffers, litert, schema
 
 
 class Network:
     """A network with one square RGB input. It is not to be shared between threads."""
 
-    def __init__(self, weights: bytes, *, signed: bool = False, threads: int = 1) -> None:
-        self._interpreter = litert.Interpreter(model_content=weights, num_threads=threads)
+    def __init__(self, weights: bytes, *, signed: bool = False) -> None:
+        self._interpreter = litert.Interpreter(model_content=weights, num_threads=1)
         self._interpreter.allocate_tensors()
         (details,) = self._interpreter.get_input_details()
         self.size = int(details["shape"][1])
@@ -22,12 +22,28 @@ class Network:
         self._signed = signed
 
     def __call__(self, crop: NDArray[np.uint8]) -> list[Points]:
-        """Run on (size, size, 3), scaled to 0..1 or, if signed, -1..1. Outputs lose the batch axis."""
+        """Run on (size, size, 3), scaled to 0..1 or, if signed, to -1..1."""
         np.multiply(crop, np.float32((1 + self._signed) / 255), out=self._input()[0])
         if self._signed:
             self._input()[0] -= 1
         self._interpreter.invoke()
         return [self._interpreter.get_tensor(index)[0] for index in self._outputs]
+
+
+def without_output(weights: bytes, output: int) -> bytes:
+    """Cut one output out of a network, with every layer that serves it alone."""
+    model = schema.ModelT.InitFromPackedBuf(weights, 0)
+    graph = model.subgraphs[0]
+    graph.outputs = np.delete(graph.outputs, output)
+    needed, kept = set(graph.outputs), []
+    for layer in reversed(graph.operators):
+        if needed.intersection(layer.outputs):
+            needed.update(layer.inputs)
+            kept.append(layer)
+    graph.operators = kept[::-1]
+    builder = flatbuffers.Builder(len(weights))
+    builder.Finish(model.Pack(builder), b"TFL3")
+    return bytes(builder.Output())
 
 
 def sigmoid(logits: Points) -> Points:

@@ -41,6 +41,10 @@ class Region:
         projected[:, :2] = points[:, :2] @ affine[:, :2].T + affine[:, 2]
         return projected
 
+    def distance(self, other: Region) -> float:
+        """How far apart the centres are, in mean sides."""
+        return 2 * math.hypot(self.x - other.x, self.y - other.y) / (self.side + other.side)
+
     def _to_image(self, size: int) -> NDArray[np.float64]:
         cos, sin = self.side * math.cos(self.angle_rad), self.side * math.sin(self.angle_rad)
         left, top = self.x - (cos - sin) / 2, self.y - (sin + cos) / 2

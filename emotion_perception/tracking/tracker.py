@@ -1,0 +1,75 @@
+"""The camera tracker: one image in, a frame of bodies and a frame of faces out."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from emotion_perception.pipeline.stamps import StampWatch, Step
+from emotion_perception.points.frames import NS_PER_S, Frame, Points
+from emotion_perception.tracking.camera import Colour, Depth, Intrinsics, check_colour, check_depth
+from emotion_perception.tracking.people import People
+from emotion_perception.tracking.settings import TrackerSettings
+
+__all__ = ["Intrinsics", "Tracker", "TrackerSettings"]
+
+
+class Tracker:
+    """Follows the people before one camera. It is not to be shared between threads."""
+
+    def __init__(self, settings: TrackerSettings | None = None) -> None:
+        self.settings = settings or TrackerSettings()
+        self.head_rays: dict[str, Points] = {}
+        """By id, the direction (3,) of each head in the latest image, known even without depth."""
+        self._people = People(self.settings)
+        self._stamps = StampWatch("image")
+        self._first_ns = 0
+
+    @property
+    def dropped(self) -> int:
+        """How many images had a stamp that repeated or stepped back."""
+        return self._stamps.dropped
+
+    def reset(self) -> None:
+        """Forget everyone, and keep the networks loaded."""
+        self._stamps.last_ns = None
+
+    def step(
+        self,
+        stamp_ns: int,
+        colour: Colour,
+        depth: Depth | None = None,
+        intrinsics: Intrinsics | None = None,
+        frame_id: str = "",
+    ) -> list[Frame]:
+        """Return a frame for each modality that is on, bodies first; none for a stale stamp.
+
+        Points are metric given depth and intrinsics, and otherwise relative.
+        """
+        check_colour(colour)
+        if depth is not None:
+            check_depth(depth, colour)
+        first = self._stamps.last_ns is None
+        step = self._stamps.judge(stamp_ns)
+        if step is Step.STALE:
+            return []
+        if first or step is Step.RESTART:
+            self._people.forget()
+            self._first_ns = stamp_ns
+        time_s = (stamp_ns - self._first_ns) / NS_PER_S
+
+        height, width = colour.shape[:2]
+        if intrinsics:
+            camera = intrinsics.resized(width, height)
+        else:
+            camera, depth = Intrinsics.nominal(width, height, self.settings.view_deg), None
+        people = self._people.update(time_s, np.ascontiguousarray(colour))
+        self.head_rays = {p.id: camera.rays(np.array([[p.head.x, p.head.y]]))[0] for p in people}
+
+        frames = []
+        if self.settings.bodies:
+            bodies = (p.lift_body(p.id, time_s, p.pose, depth, camera) for p in people if p.pose)
+            frames.append(Frame("body", stamp_ns, tuple(bodies), frame_id))
+        if self.settings.faces:
+            faces = (p.lift_face(p.id, time_s, p.mesh, depth, camera) for p in people if p.mesh)
+            frames.append(Frame("face", stamp_ns, tuple(faces), frame_id))
+        return frames
