@@ -1,5 +1,11 @@
 """The pip entry point. The metadata is in setup.cfg."""
 
-from setuptools import setup
+from setuptools import find_packages, setup
 
-setup()
+# Bags are read without ROS, so msg/ is installed too.
+DEFINITIONS = "emotion_perception.definitions"
+
+setup(
+    packages=[*find_packages(include=["emotion_perception*"]), DEFINITIONS],
+    package_dir={DEFINITIONS: "msg"},
+)

@@ -20,3 +20,9 @@ MAX_IMAGE_PIXELS = 64_000_000
 
 MAX_IMAGE_SIDE = 16_384
 """Its width or height."""
+
+MAX_JSON_BYTES = 1 << 30
+"""A JSON recording, which is read whole."""
+
+MAX_BAG_CHUNK_BYTES = 1 << 30
+"""One record of a bag that was cut short. A longer one is taken as the damage."""

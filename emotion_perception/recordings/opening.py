@@ -7,8 +7,10 @@ from pathlib import Path
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.names import MODALITIES
+from emotion_perception.recordings.images import STILLS, VIDEOS
 from emotion_perception.recordings.recording import ReadOptions, Recording, naming
 
+_FOLDERS = ("images", "bags")
 _TABLES = ("openface", "kinect_tables", "points_csv")
 
 _READERS: dict[str, tuple[str, ...]] = {
@@ -22,6 +24,7 @@ _READERS: dict[str, tuple[str, ...]] = {
     ".db3": ("bags",),
     ".bag": ("bags",),
     ".active": ("bags",),
+    **dict.fromkeys((*STILLS, *VIDEOS), ("images",)),
 }
 """The modules to ask in turn, imported only then. All but the last may answer None."""
 
@@ -40,8 +43,10 @@ def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Reco
             raise InputError("no such file")
         if not path.is_dir() and not (path.is_file() and path.stat().st_size):
             raise InputError("the file is empty, or is not a regular file")
-        for name in ("bags",) if path.is_dir() else _READERS.get(path.suffix.lower(), ()):
+        for name in _FOLDERS if path.is_dir() else _READERS.get(path.suffix.lower(), ()):
             reader = importlib.import_module(f"{__package__}.{name}")
             if recording := reader.open_file(path, options):
                 return recording
-        raise InputError(f"unknown format: we read {' '.join(_READERS)} and bag folders")
+        raise InputError(
+            f"unknown format: we read {' '.join(_READERS)}, and folders of a bag or of images"
+        )

@@ -32,6 +32,13 @@ class ReadOptions(Settings):
     )
     axes: str = setting("", "The file's axes that point right, down and forward, as in -x,-y,z.")
     namespace: str = setting("", "Whose topics to read, in a bag of several robots.")
+    crops: bool = setting(False, "Still images are already cut to one face.")
+    colour_topic: str = setting("", "The images to track, in a bag of several cameras.")
+    depth_topic: str = setting("", "The depth that is registered to them, or none.")
+    tracker: tuple[str, ...] = setting((), "The camera tracker's settings, as in bodies=false.")
+    cache_mb: int = setting(
+        2048, "Size of the cache of tracked points. 0 turns it off.", between=(0, 10**7)
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import logging
 import warnings
+from collections.abc import Iterable
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -63,25 +65,21 @@ _HUMAN_SIZES = (0.45, 2.0)
 """From a toddler to a tracker's generous scale. Units lie 10 times apart, so one fits at most."""
 
 _MIN_DISTANCE_M = 0.15
+_SAMPLE_ROWS = 256
 
 
 def infer_convention(
-    path: Path, layout: Layout, sample: Points, options: ReadOptions, *, check_shape: bool
+    path: Path, layout: Layout, blocks: Iterable[Points], options: ReadOptions, *, check_shape: bool
 ) -> Convention:
-    """Settle the units and axes from rows (rows, points, 2 or 3), or say what to pass."""
-    flat = sample.shape[2] == 2
-    if flat and options.units not in ("", "px"):
+    """Settle the units and axes from the first rows (rows, points, 2 or 3), or say what to pass."""
+    sample = _first_people(layout, blocks)
+    flat = sample.shape[2] == 2 or (sample.size > 0 and not np.nan_to_num(sample[..., 2]).any())
+    if sample.shape[2] == 2 and options.units not in ("", "px"):
         raise InputError(f"the points are 2D, so their units are px, not {options.units}")
     # Images have x right and y down, whatever the sensor's 3D axes are.
-    axes = options.axes or ("x,y,z" if flat or options.units == "px" else layout.axes)
-    named = _named(layout, Convention(layout, "m", axes).optical(sample))
-    if (
-        not options.axes
-        and not options.units
-        and not flat
-        and not np.nan_to_num(sample[..., 2]).any()
-    ):
-        return infer_convention(path, layout, sample[..., :2], options, check_shape=check_shape)
+    in_image = options.units == "px" or (flat and not options.units)
+    axes = options.axes or ("x,y,z" if in_image else layout.axes)
+    named = _named(layout, Convention(layout, "relative", axes).optical(sample))
     ratios = _size_ratios(named, layout.modality)
     size = float(np.median(ratios)) if ratios.size else np.nan
     if check_shape and ratios.size and not _is_human(ratios, size, flat):
@@ -112,6 +110,11 @@ def require_upright(named: Points, modality: Modality, axes: str) -> None:
             )
         if not np.isnan(y):
             return
+
+
+def _first_people(layout: Layout, blocks: Iterable[Points]) -> Points:
+    rows = (row for block in blocks for row in block[np.nan_to_num(block).any(axis=(1, 2))])
+    return np.array(list(islice(rows, _SAMPLE_ROWS)) or np.empty((0, len(layout.points), 3)))
 
 
 def _named(layout: Layout, positions: Points) -> Points:

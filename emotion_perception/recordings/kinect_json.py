@@ -1,0 +1,99 @@
+"""Skeletons in JSON: from Azure Kinect's offline processor, and from Kinectron's recorder."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_JSON_BYTES
+from emotion_perception.points.frames import Points
+from emotion_perception.points.layouts import AZURE_KINECT, KINECT_V2
+from emotion_perception.recordings.kinect_tables import apply_states
+from emotion_perception.recordings.recording import ReadOptions, Recording
+from emotion_perception.recordings.rows import (
+    Convention,
+    Moment,
+    Sighting,
+    even_stamps,
+    gather,
+    to_stamp,
+)
+
+_NS_PER_US, _NS_PER_MS = 1_000, 1_000_000
+
+_SAME_FRAME_NS = 10 * _NS_PER_MS
+"""Kinectron stamps the bodies of one frame one by one, as they arrive."""
+
+
+def open_file(path: Path, options: ReadOptions) -> Recording:
+    """Read a JSON file, whole."""
+    if path.stat().st_size > MAX_JSON_BYTES:
+        raise InputError(f"a JSON file may have up to {MAX_JSON_BYTES >> 20} MB: split it")
+    try:
+        document = json.loads(path.read_bytes())
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"this is not whole, valid JSON: {error}") from None
+    name, read = ("kinectron", _kinectron) if isinstance(document, list) else ("azure_json", _azure)
+    try:
+        with np.errstate(over="ignore"):
+            sightings = list(read(document, options))
+    except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+        raise InputError(f"this is not Azure Kinect's or Kinectron's JSON: {cause}") from None
+    return Recording(path, name, ("body",), partial(gather, sightings))
+
+
+def _azure(document: Any, options: ReadOptions) -> Iterator[Sighting]:
+    convention = Convention.of(AZURE_KINECT, "mm", options)
+    # Early SDKs had fewer joints, and spelled one of them otherwise.
+    names = [name.upper().replace("NAVAL", "NAVEL") for name in document["joint_names"]]
+    if unknown := set(names) - set(AZURE_KINECT.points):
+        raise InputError(f"Azure Kinect has no joint named {min(unknown)[:40]!r}")
+    places = [AZURE_KINECT.points.index(name) for name in names]
+    for index, frame in enumerate(document["frames"]):
+        stamp_ns = to_stamp(frame["timestamp_usec"], _NS_PER_US, f"frame {index}")
+        moment = Moment("body", stamp_ns, str(index))
+        yield moment, None
+        for body in frame.get("bodies") or ():
+            positions = np.full((1, len(AZURE_KINECT.points), 3), np.nan, dtype=np.float32)
+            positions[0, places] = _joints(body["joint_positions"], (len(names), 3), index)
+            yield moment, convention.people(positions, [str(body["body_id"])])[0]
+
+
+def _kinectron(document: Any, options: ReadOptions) -> Iterator[Sighting]:
+    """Each entry is one tracked body, or a whole frame with `bodies`."""
+    convention = Convention.of(KINECT_V2, "m", options)
+    moment, seen = None, set[str]()
+    for index, entry in enumerate(document):
+        if "record_timestamp" in entry:
+            stamp_ns = to_stamp(entry["record_timestamp"], _NS_PER_MS, f"frame {index}")
+        else:
+            (stamp_ns,) = even_stamps([index], options.fps)
+        bodies = [body for body in entry.get("bodies", [entry]) if body.get("tracked", True)]
+        ids = [str(body.get("trackingId", body.get("bodyIndex", 0))) for body in bodies]
+        if not moment or seen & set(ids) or abs(stamp_ns - moment.stamp_ns) >= _SAME_FRAME_NS:
+            moment, seen = Moment("body", stamp_ns, str(index)), set()
+        seen.update(ids)
+        yield moment, None
+        for person_id, body in zip(ids, bodies, strict=True):
+            rows = [
+                (joint["cameraX"], joint["cameraY"], joint["cameraZ"], joint.get("trackingState"))
+                for joint in body["joints"]
+            ]
+            values = _joints(rows, (len(KINECT_V2.points), 4), index)[None]
+            positions, states = values[..., :3], values[..., 3]
+            confidences = None if np.isnan(states).all() else apply_states(positions, states)
+            yield moment, convention.people(positions, [person_id], confidences)[0]
+
+
+def _joints(rows: Any, shape: tuple[int, int], index: int) -> Points:
+    values = np.array(rows, dtype=np.float32)
+    if values.shape != shape:
+        raise InputError(f"frame {index}: a body needs {shape[0]} joints of x y z")
+    return values
