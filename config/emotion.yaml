@@ -1,0 +1,73 @@
+# Every parameter, at its default. Copy this file, keep the lines that you change, and pass it
+# as params_file:=FILE. The /** lets it work in any namespace.
+
+/**/replay:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # A recording, or demo for the built-in one.
+    input: ""
+    # Speed: 1 is real time, 0 is as fast as the pipeline goes.
+    rate: 1.0
+    # Start again at the end.
+    loop: false
+    # How long to wait for a missing segmenter or classifier.
+    wait_s: 5.0
+    # Frames per second of a file without times.
+    fps: 0.0
+    # Which point is which.
+    layout: ""
+    # The unit of the positions: relative is a shape with no place, px is an image.
+    units: ""
+    # The file's axes that point right, down and forward, as in -x,-y,z.
+    axes: ""
+    # Whose topics to read, in a bag of several robots.
+    namespace: ""
+
+/**/segmenter:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
+    # A bone that turns this far in 0.2 s is moving.
+    threshold_deg: 6.0
+    # A bone's end must also move this many times the sensor's noise.
+    jitter_factor: 4.0
+    # Time added before and after a movement.
+    padding_s: 0.0
+    # A pause this long ends a movement.
+    pause_s: 0.3
+    # Time between the windows of a movement that goes on.
+    verdict_every_s: 0.6
+    # Longer movements are cut.
+    max_length_s: 6.0
+
+/**/classifier:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # A model file for bodies, default, or none.
+    body_model: "default"
+    # A model file for faces, default, or none.
+    face_model: "default"
+    # Below this probability the label is unknown; -1 takes each model's own.
+    min_confidence: -1.0
+    # How often a verdict is repeated.
+    publish_hz: 5.0
+    # The time constant of a face's probabilities.
+    smoothing_s: 0.4
+    # How long a face's new label must last to count.
+    dwell_s: 0.3
+    # How long evidence keeps its full weight.
+    hold_s: 1.0
+    # How long it then takes to fade away.
+    fade_s: 2.0
+    # How long bodies and faces wait for each other.
+    max_wait_s: 1.0
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5

@@ -1,0 +1,151 @@
+"""The classifier node: `segments` and `faces` in, `emotion` out."""
+
+from __future__ import annotations
+
+import math
+import time
+from typing import Any
+
+from std_msgs.msg import UInt64
+
+from emotion_perception.errors import ModelError
+from emotion_perception.models.file import load_models
+from emotion_perception.models.model import Model
+from emotion_perception.msg import Emotion
+from emotion_perception.nodes import topics
+from emotion_perception.nodes.base import ManagedNode, Report
+from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.markers import MarkerOutput
+from emotion_perception.nodes.settings import InputSettings, MergeSettings, ModelSettings
+from emotion_perception.nodes.streams import FrameStream, SegmentStream
+from emotion_perception.pipeline.classifier import TOPICS, Classifier, ClassifierSettings
+from emotion_perception.pipeline.results import Segments
+from emotion_perception.points.frames import Frame
+from emotion_perception.points.merging import Merger
+from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.settings import Settings
+
+
+class ClassifierNode(ManagedNode):
+    """Puts its two inputs in order, and publishes what the classifier makes of them."""
+
+    SETTINGS = (ModelSettings, ClassifierSettings, MergeSettings, InputSettings)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("classifier", **options)
+        self._emotions = {topic: self.output(Emotion, topic) for topic in TOPICS}
+        self._progress = self.output(UInt64, topics.PROGRESS)
+        self._markers = MarkerOutput(self)
+        self._bodies_topic = self.resolve_topic_name(topics.POINTS["body"])
+        self._models: dict[Modality, Model] = {}
+
+    def load(self) -> None:
+        self._models = _load(self.parameters[ModelSettings])
+
+    def start(self) -> None:
+        self._classifier = Classifier(self._models, self.parameters[ClassifierSettings])
+        self._merger: Merger[Segments | Frame] = Merger(
+            max_wait_s=self.parameters[MergeSettings].max_wait_s
+        )
+        self._sequence = 0
+        self._published = dict.fromkeys(MODALITIES, False)
+        self._segments = SegmentStream(self, self._on_input)
+        self._faces = FrameStream(self, "face", self._on_input)
+        self._health = Health(self, [self._segments, self._faces])
+
+    def stop(self) -> None:
+        self._segments.finish()
+        self._faces.finish()
+        self._classify(math.inf)
+        self._markers.stop()
+
+    def apply(self, settings: Settings) -> None:
+        if self.configured and isinstance(settings, ModelSettings):
+            self._change_models(settings)
+        elif self.active and isinstance(settings, ClassifierSettings):
+            self._classifier.settings = settings
+        elif self.active and isinstance(settings, MergeSettings):
+            self._merger.max_wait_s = settings.max_wait_s
+
+    def tick(self) -> None:
+        self._segments.tick()
+        self._faces.tick()
+        self._markers.tick()
+        self._expect_what_is_published()
+        self._classify(time.monotonic())
+        self._progress.publish(UInt64(data=self._sequence))
+
+    def report(self) -> Report:
+        names = self.parameters[ModelSettings]
+        return self._health.report(
+            len(self._classifier.people),
+            bad_stamps=self._classifier.dropped,
+            body_model=self._describe("body", names.body_model),
+            face_model=self._describe("face", names.face_model),
+        )
+
+    def _on_input(self, message: Segments | Frame) -> None:
+        if self.active and not self._published[message.modality]:
+            self._expect_what_is_published()
+        now_s = time.monotonic()
+        self._merger.push(message, now_s)
+        self._classify(now_s)
+
+    def _expect_what_is_published(self) -> None:
+        # The segmenter runs whether or not there are bodies, so it proves nothing alone.
+        published: dict[Modality, bool] = {
+            "body": bool(self._segments.publishers and self.count_publishers(self._bodies_topic)),
+            "face": bool(self._faces.publishers),
+        }
+        for modality in MODALITIES:
+            if published[modality] != self._published[modality]:
+                self._merger.expect(modality, published[modality])
+        self._published = published
+
+    def _classify(self, now_s: float) -> None:
+        before = self._sequence
+        for message in self._merger.pop(now_s):
+            self._sequence = message.sequence
+            self._step(message)
+        if self._sequence != before:
+            self._progress.publish(UInt64(data=self._sequence))
+
+    def _step(self, message: Segments | Frame) -> None:
+        due = self._classifier.step(message)
+        for topic, emotion in due:
+            publisher = self._emotions[topic]
+            if publisher.get_subscription_count():
+                publisher.publish(self.build.emotion(emotion))
+        self._markers.note(message, due)
+
+    def _change_models(self, names: ModelSettings) -> None:
+        old = self.parameters[ModelSettings]
+        # Setting the same name again reloads it, as after training anew.
+        changed = [
+            modality
+            for modality in MODALITIES
+            if getattr(names, f"{modality}_model") != getattr(old, f"{modality}_model")
+        ] or list(MODALITIES)
+        models = _load(names)
+        self._models = models
+        for modality in changed if self.active else ():
+            if modality in models:
+                self._classifier.use(models[modality])
+            else:
+                self._step(Frame(modality, 0, end_of_stream=True))
+                self._classifier.models.pop(modality, None)
+
+    def _describe(self, modality: Modality, name: str) -> str:
+        model = self._models.get(modality)
+        return f"{name} ({model.method.name})" if model else "none"
+
+
+def _load(names: ModelSettings) -> dict[Modality, Model]:
+    models = load_models(names.body_model, names.face_model)
+    if not models:
+        raise ModelError("there is no model to use: set body_model or face_model")
+    Classifier(models).warm_up()
+    return models
+
+
+NODE = ClassifierNode

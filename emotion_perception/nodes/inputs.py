@@ -1,0 +1,118 @@
+"""A subscription that hears any publisher, stays current, and survives bad messages."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from rclpy.event_handler import SubscriptionEventCallbacks
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.subscription import Subscription
+
+from emotion_perception.nodes import topics
+from emotion_perception.nodes.base import TICK_S, ManagedNode, describe
+from emotion_perception.nodes.settings import InputSettings
+from emotion_perception.points.frames import NS_PER_S
+
+
+@dataclass(slots=True)
+class Tally:
+    """What became of a topic's messages. Each is counted once."""
+
+    handled: int = 0
+    dropped: int = 0
+    """Too old to be of use, or lost on the way."""
+    skipped: int = 0
+    """Malformed."""
+
+
+class Input:
+    """One input topic, from its creation until `close`."""
+
+    def __init__(
+        self, node: ManagedNode, message_type: Any, topic: str, handle: Callable[[Any], None]
+    ) -> None:
+        self.name = node.resolve_topic_name(topic)
+        self.message_type = message_type
+        self.tally = Tally()
+        self.fault = ""
+        """Why the last message that was skipped was."""
+        self.worst_latency_ns = 0
+        """From receipt until handled. The reader of this figure clears it."""
+        self.queued_ns = 0
+        """How long the message in hand has waited."""
+        self.silent_s = 0.0
+        """Counted in ticks, so a stall of this process is not taken for the sensor's."""
+        self._node = node
+        self._topic = topic
+        self._handle = handle
+        self._published: int | None = None
+        self._subscription = self._subscribe(self._survey())
+
+    @property
+    def publishers(self) -> int:
+        """How many publishers are connected."""
+        return self._subscription.get_publisher_count()
+
+    def tick(self) -> None:
+        """Follow the publishers' reliability, and count the silence."""
+        self.silent_s += TICK_S
+        reliability = self._survey()
+        if reliability != self._subscription.qos_profile.reliability:
+            self.close()
+            self._subscription = self._subscribe(reliability)
+
+    def close(self) -> None:
+        """Unsubscribe."""
+        self._node.destroy_subscription(self._subscription)
+
+    def _survey(self) -> ReliabilityPolicy:
+        publishers = self._node.get_publishers_info_by_topic(self._topic)
+        self._one_publisher = len(publishers) <= 1
+        if any(p.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for p in publishers):
+            return ReliabilityPolicy.BEST_EFFORT
+        return ReliabilityPolicy.RELIABLE
+
+    def _subscribe(self, reliability: ReliabilityPolicy) -> Subscription[Any]:
+        return self._node.create_subscription(
+            self.message_type,
+            self._topic,
+            self._on_message,
+            QoSProfile(depth=topics.DEPTH, reliability=reliability),
+            # The default warns of a best-effort publisher, which the next tick will hear.
+            event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+        )
+
+    def _on_message(self, message: Any, info: Mapping[str, Any]) -> None:
+        self.silent_s = 0.0
+        self._count_lost(info["publication_sequence_number"])
+        now_ns = time.time_ns()
+        received_ns = info["received_timestamp"] or now_ns  # Not every middleware gives it.
+        self.queued_ns = now_ns - received_ns
+        max_delay_ns = self._node.parameters[InputSettings].max_delay_s * NS_PER_S
+        if self.queued_ns > max_delay_ns and _is_live(message):
+            self.tally.dropped += 1
+            self._node.warn("late", f"Overloaded: dropping old messages on {self.name}")
+            return
+        try:
+            self._handle(message)
+        except Exception as error:
+            self.tally.skipped += 1
+            self.fault = describe(error)
+            self._node.warn(self.name, f"Skipped a message on {self.name}: {self.fault}")
+        else:
+            self.tally.handled += 1
+            self.worst_latency_ns = max(self.worst_latency_ns, time.time_ns() - received_ns)
+
+    def _count_lost(self, published: int | None) -> None:
+        # Jazzy does not say whose number it is, so gaps count only with a single publisher.
+        if published and self._published and self._one_publisher:
+            self.tally.dropped += max(published - self._published - 1, 0)
+        self._published = published
+
+
+def _is_live(message: Any) -> bool:
+    """A replay's messages and a stream's end are never too old. Images have neither field."""
+    return not (getattr(message, "sequence", 0) or getattr(message, "end_of_stream", False))

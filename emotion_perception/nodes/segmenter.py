@@ -1,0 +1,55 @@
+"""The segmenter node: `bodies` in, `segments` out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from emotion_perception.msg import Segments
+from emotion_perception.nodes import topics
+from emotion_perception.nodes.base import ManagedNode, Report
+from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.settings import InputSettings
+from emotion_perception.nodes.streams import FrameStream
+from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
+from emotion_perception.points.frames import Frame
+from emotion_perception.settings import Settings
+
+
+class SegmenterNode(ManagedNode):
+    """Answers every frame of bodies."""
+
+    SETTINGS = (InputSettings, SegmenterSettings)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("segmenter", **options)
+        self._segments = self.output(Segments, topics.SEGMENTS)
+
+    def load(self) -> None:
+        Segmenter().warm_up()
+
+    def start(self) -> None:
+        self._segmenter = Segmenter(self.parameters[SegmenterSettings])
+        self._people = 0
+        self._bodies = FrameStream(self, "body", self._on_frame)
+        self._health = Health(self, [self._bodies])
+
+    def stop(self) -> None:
+        self._bodies.finish()
+
+    def apply(self, settings: Settings) -> None:
+        if self.active and isinstance(settings, SegmenterSettings):
+            self._segmenter.settings = settings
+
+    def tick(self) -> None:
+        self._bodies.tick()
+
+    def report(self) -> Report:
+        return self._health.report(self._people, bad_stamps=self._segmenter.dropped)
+
+    def _on_frame(self, frame: Frame) -> None:
+        segments = self._segmenter.step(frame)
+        self._people = len(segments.people)
+        self._segments.publish(self.build.segments(segments))
+
+
+NODE = SegmenterNode

@@ -1,0 +1,58 @@
+"""The settings that only nodes have. They need no ROS, so the launch file can check them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+from emotion_perception.points.merging import MAX_WAIT_S
+from emotion_perception.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class LifecycleSettings(Settings):
+    """How a node starts."""
+
+    autostart: bool = setting(True, "Configure and activate without a lifecycle manager")
+
+
+@dataclass(frozen=True)
+class InputSettings(Settings):
+    """How a node treats live input."""
+
+    input_timeout_s: float = setting(
+        1.5, "After this long without input, the people are announced as gone", between=(0.5, 3600)
+    )
+    max_delay_s: float = setting(
+        0.5, "A live message that has queued this long is dropped", between=(0.01, 3600)
+    )
+
+
+@dataclass(frozen=True)
+class ModelSettings(Settings):
+    """Which models the classifier uses."""
+
+    body_model: str = setting("default", "A model file for bodies, default, or none")
+    face_model: str = setting("default", "A model file for faces, default, or none")
+
+
+@dataclass(frozen=True)
+class MergeSettings(Settings):
+    """How the classifier puts its two inputs in order."""
+
+    max_wait_s: float = setting(
+        MAX_WAIT_S, "How long bodies and faces wait for each other", between=(0, 10)
+    )
+
+
+@dataclass(frozen=True)
+class ReplaySettings(Settings):
+    """What to replay, and how."""
+
+    input: str = setting("", "A recording, or demo for the built-in one")
+    rate: float = setting(
+        1.0, "Speed: 1 is real time, 0 is as fast as the pipeline goes", between=(0, 1000)
+    )
+    loop: bool = setting(False, "Start again at the end")
+    wait_s: float = setting(
+        5.0, "How long to wait for a missing segmenter or classifier", between=(0, 3600)
+    )

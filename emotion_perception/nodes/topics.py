@@ -1,0 +1,17 @@
+"""The names of the topics. They are relative, so a namespace or a remapping works."""
+
+from emotion_perception.points.names import Modality
+
+POINTS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
+SEGMENTS = "segments"
+EMOTION = "emotion"
+MARKERS = "emotion/markers"
+
+PROGRESS = "emotion/progress"
+"""The `sequence` that the classifier has reached."""
+
+REPLAYING = "emotion/replaying"
+"""The `sequence` that the replay node has reached. While it speaks, a silence is only a pause."""
+
+DEPTH = 256
+"""Of every queue. It holds a replay through a long stall. Live input is dropped by age instead."""

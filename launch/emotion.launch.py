@@ -1,0 +1,88 @@
+"""Start the segmenter and the classifier, with the driver that `source` names."""
+
+import dataclasses
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_directory
+from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.conditions import evaluate_condition_expression
+from launch.substitutions import LaunchConfiguration
+from launch_ros.actions import Node
+from launch_ros.parameter_descriptions import ParameterValue
+
+from emotion_perception.errors import SettingError
+from emotion_perception.nodes.presets import ARGUMENTS, SOURCES, plan
+from emotion_perception.nodes.process import REFUSED
+from launch import LaunchDescription
+
+PACKAGE = "emotion_perception"
+
+# Left empty, these keep their values from the parameter file.
+NODE_ARGUMENTS = {
+    field.name: field.metadata["description"]
+    for kind in ARGUMENTS.values()
+    for field in dataclasses.fields(kind)
+}
+
+
+def generate_launch_description():
+    sources = "; ".join(f"'{name}': {source.description}" for name, source in SOURCES.items())
+    params_file = Path(get_package_share_directory(PACKAGE), "config", "emotion.yaml")
+    arguments = [
+        ("source", "", f"Where points come from. {sources}"),
+        *((name, "", description) for name, description in NODE_ARGUMENTS.items()),
+        ("single_process", "false", "Run all the nodes in one process"),
+        ("params_file", str(params_file), "The nodes' parameters. Launch arguments override them"),
+        ("namespace", "", "The namespace of the nodes and their topics"),
+        ("use_sim_time", "false", "Take the time from /clock"),
+        ("log_level", "info", "debug, info, warn, error or fatal"),
+    ]
+    return LaunchDescription(
+        [
+            *(
+                DeclareLaunchArgument(name, default_value=default, description=description)
+                for name, default, description in arguments
+            ),
+            OpaqueFunction(function=start_nodes),
+        ]
+    )
+
+
+def start_nodes(context):
+    given = context.launch_configurations
+
+    def is_true(name):
+        return evaluate_condition_expression(context, [LaunchConfiguration(name)])
+
+    # launch_ros would only warn, and go on with the defaults.
+    if not Path(given["params_file"]).is_file():
+        raise SettingError(f"params_file {given['params_file']}: no such file")
+    nodes = plan(given["source"], {name: given[name] for name in NODE_ARGUMENTS})
+    if is_true("single_process"):
+        merged = {key: value for values in nodes.values() for key, value in values.items()}
+        nodes = {"all_in_one": {**merged, "source": given["source"]}}
+    return [
+        Node(
+            package=PACKAGE,
+            executable=executable,
+            namespace=given["namespace"] or None,
+            parameters=[
+                given["params_file"],
+                {key: as_parameter(value) for key, value in values.items()},
+                {"use_sim_time": is_true("use_sim_time")},
+            ],
+            ros_arguments=["--log-level", given["log_level"]],
+            output="screen",
+            on_exit=stop_if_refused,
+        )
+        for executable, values in nodes.items()
+    ]
+
+
+def as_parameter(value):
+    # Text stays text, also a file named 2024.
+    return ParameterValue(value, value_type=str) if isinstance(value, str) else value
+
+
+def stop_if_refused(event, context):
+    return Shutdown(reason="a node refused to start") if event.returncode == REFUSED else None
