@@ -120,7 +120,7 @@ def _parse_hierarchy(text: str) -> tuple[list[Joint], int, int]:
                 raise InputError("the file has several skeletons: export one per file")
             if len(opened) > _MAX_DEPTH:
                 raise InputError(f"the joints are nested more than {_MAX_DEPTH} deep")
-            joint = Joint(len(joints), (match["name"] or "").strip(), (opened or [None])[-1])
+            joint = Joint((match["name"] or "").strip(), opened[-1] if opened else None)
             if joint.parent:
                 joint.parent.children.append(joint)
             joints.append(joint)

@@ -26,7 +26,6 @@ _RUN_TOGETHER = re.compile(f"(left|right|l|r)({'|'.join(_ELBOWS + _WRISTS + _KNE
 class Joint:
     """A joint of the hierarchy, or an end site, which has no name."""
 
-    index: int
     name: str
     parent: Joint | None
     offset: NDArray[np.float64] = field(default_factory=lambda: np.zeros(3))

@@ -62,7 +62,8 @@ def _sightings(table: Table, options: ReadOptions) -> Iterator[Sighting]:
 
 def _has_no_times(table: Table, block: list[Line], time: int) -> bool:
     """A folder of images gives every frame the time 0."""
-    return not table.numbers(block, [time]).any() and np.ptp(_frame_numbers(table, block, 0)) > 0
+    several_frames = bool(np.ptp(_frame_numbers(table, block, 0)))
+    return several_frames and not table.numbers(block, [time]).any()
 
 
 def _frame_numbers(table: Table, block: list[Line], done: int) -> Points:

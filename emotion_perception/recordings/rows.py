@@ -61,7 +61,7 @@ class Convention:
             positions = np.pad(positions, ((0, 0), (0, 0), (0, 1)))
         missing = ~np.isfinite(positions).all(axis=2)
         if self.zero_is_missing:
-            zero = ~positions.any(axis=2)
+            zero = np.count_nonzero(positions, axis=2) == 0
             root = self.layout.named.get("hip_center")
             if self.space == "relative" and isinstance(root, int):
                 # A shape with no place is often centred on the hips.
@@ -83,7 +83,7 @@ class Convention:
     ) -> list[TrackedPoints | None]:
         """Make each row a person, or None where it has no points. Confidences: (rows, points)."""
         optical = self.optical(positions)
-        present = (~np.isnan(optical[..., 0])).any(axis=1).tolist()
+        present = np.isfinite(optical[..., 0]).sum(axis=1).tolist()
         layout, space = self.layout, self.space
         return [
             TrackedPoints(person_id, layout, space, points, confidence) if seen else None

@@ -1,0 +1,104 @@
+import array
+
+import numpy as np
+import pytest
+from recording_samples import TODAY_NS, described, emotion, varied_frames
+
+from emotion_perception.errors import InputError
+from emotion_perception.messages import (
+    MessageBuilder,
+    frame_from_message,
+    segments_from_message,
+    stamp_from_message,
+)
+from emotion_perception.pipeline.results import Segment, Segments
+from emotion_perception.points.frames import Frame
+from emotion_perception.points.names import BODY_POINTS
+from emotion_perception.recordings.bag_types import message_builder, typestore
+
+BUILDER = message_builder(ros1=False)
+
+
+def sent(message):
+    store = typestore(False)
+    raw = bytes(store.serialize_cdr(message, message.__msgtype__))
+    return store.deserialize_cdr(raw, message.__msgtype__)
+
+
+def some_segments():
+    positions = np.arange(5 * len(BODY_POINTS) * 3, dtype=np.float32).reshape(5, -1, 3)
+    segment = Segment("a", TODAY_NS - 10**9, TODAY_NS, True, "metric", positions)
+    return Segments(TODAY_NS, {"a": (1.0, 2.0, 3.0)}, [segment], "camera", True, 7)
+
+
+def test_frames_come_back_unchanged():
+    frames = [*varied_frames(), Frame("body", 1, sequence=9)]
+    back = [frame_from_message(sent(BUILDER.frame(frame)), frame.modality) for frame in frames]
+    assert described(back) == described(frames)
+
+
+def test_by_default_floats_are_packed_as_rclpy_takes_them_without_a_copy():
+    frame = varied_frames()[0]
+    message = MessageBuilder(typestore(False).types.__getitem__).frame(frame)
+    assert isinstance(message.people[0].positions, array.array)
+    assert described([frame_from_message(message, "body")]) == described([frame])
+
+
+def test_segments_come_back_unchanged():
+    back = segments_from_message(sent(BUILDER.segments(some_segments())))
+    (segment,) = back.segments
+    assert (back.stamp_ns, back.people) == (TODAY_NS, {"a": (1, 2, 3)})
+    assert (back.frame_id, back.end_of_stream, back.sequence) == ("camera", True, 7)
+    assert (segment.person_id, segment.final, segment.space) == ("a", True, "metric")
+    assert (segment.start_ns, segment.end_ns) == (TODAY_NS - 10**9, TODAY_NS)
+    np.testing.assert_array_equal(segment.positions, some_segments().segments[0].positions)
+
+
+def test_an_emotion_fills_its_message():
+    message = sent(BUILDER.emotion(emotion(label="happy")))
+    assert stamp_from_message(message.header.stamp) == TODAY_NS
+    assert stamp_from_message(message.start) == TODAY_NS - 500_000_000
+    assert (message.person_id, message.label, message.position.y) == ("+7", message.HAPPY, -0.25)
+    assert (message.labels, list(message.probabilities)) == (["happy", "sad"], [0.75, 0.25])
+    assert np.isnan(message.valence)
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("layout", "kinect_v9", "unknown layout"),
+        ("space", "feet", "unknown space"),
+        ("positions", np.zeros(74), "needs 25 points"),
+        ("positions", np.zeros(60), "needs 25 points"),
+        ("positions", np.zeros(0), "needs 25 points"),
+        ("confidences", np.zeros(3), "needs 25 confidences"),
+        ("id", "x" * 1000, "longer than"),
+    ],
+)
+def test_a_bad_person_is_refused(field, value, cause):
+    message = BUILDER.frame(varied_frames()[0])
+    setattr(message.people[0], field, value)
+    with pytest.raises(InputError, match=cause):
+        frame_from_message(message, "body")
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "cause"),
+    [
+        ("points", ["head"], "points must be"),
+        ("rate_hz", 1000.0, "rate must be"),
+        ("rate_hz", float("nan"), "rate must be"),
+        ("space", "", "unknown space"),
+        ("positions", np.zeros(64), "whole frames"),
+        ("positions", np.zeros(0), "whole frames"),
+        ("positions", np.zeros(len(BODY_POINTS) * 3 * 10_000), "limit"),
+        ("end", BUILDER.time(5), "ends before"),
+        ("start", BUILDER.time(-5), "negative"),
+        ("person_id", "x" * 1000, "longer than"),
+    ],
+)
+def test_a_bad_segment_is_refused(field, value, cause):
+    message = BUILDER.segments(some_segments())
+    setattr(message.segments[0], field, value)
+    with pytest.raises(InputError, match=cause):
+        segments_from_message(message)
