@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,12 +13,16 @@ from emotion_perception.features.dtw import Series
 from emotion_perception.features.movement import movement_features
 from emotion_perception.features.posture import limb_rotations, posture_features
 from emotion_perception.features.rotations import ROTATED_JOINTS, hierarchical_rotations
+from emotion_perception.jit import kernel
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
 from emotion_perception.points.frames import Points
-from emotion_perception.points.names import BODY_POINTS, NAMED_POINTS, Modality
+from emotion_perception.points.names import NAMED_POINTS, Modality
+from emotion_perception.points.resampling import RATE_HZ
+from emotion_perception.settings import Settings, setting
 
-GROUPS = ("raw", "posture", "limb_movement", "posture_movement")
+_MOVEMENT = ("limb_movement", "posture_movement")
+GROUPS = ("raw", "posture", *_MOVEMENT)
 
 
 def channels(clip: Points, modality: Modality, points: Sequence[str]) -> tuple[Series, Series]:
@@ -35,34 +41,93 @@ def channels(clip: Points, modality: Modality, points: Sequence[str]) -> tuple[S
     return hierarchical_rotations(body).reshape(len(clip), -1), body.reshape(len(clip), -1)
 
 
-def aligned_features(
-    raw: Series,
-    body: Series,
-    reference: Series,
-    groups: Sequence[str],
-    metric: str,
-    band: int,
-    window_share: float,
-) -> Series:
-    """Warp a clip's `channels` onto a finite reference. Returns (reference frames, features)."""
-    # A missing channel takes the reference's mean, and so pulls the alignment nowhere.
-    comparable = np.where(np.isfinite(raw), raw, reference.mean(axis=0))
-    matches = dtw.align(comparable, reference, metric, band)[1]
-    raw, frames = dtw.warp(raw, matches), len(reference)
-    parts = {"raw": raw}
-    if body.size and set(groups) != {"raw"}:
-        rotations = raw.reshape(frames, len(ROTATED_JOINTS), 3)
-        points = dtw.warp(body, matches).reshape(frames, len(BODY_POINTS), 3)
-        parts["posture"] = posture = posture_features(points, rotations)
-        parts["limb_movement"] = movement_features(limb_rotations(rotations), window_share)
-        parts["posture_movement"] = movement_features(posture.reshape(frames, -1, 1), window_share)
-    chosen = [part.reshape(frames, -1) for group, part in parts.items() if group in groups]
-    return np.concatenate(chosen, axis=1)
+@dataclass(frozen=True)
+class AlignmentSettings(Settings):
+    """How a clip's channels become one feature vector."""
+
+    groups: tuple[str, ...] = setting(GROUPS, "The groups of features", choices=GROUPS)
+    frames: int = setting(
+        64,
+        "Clips are stretched to this length before DTW; 0 leaves it all to DTW",
+        between=(0, 300),
+    )
+    metric: str = setting("euclidean", "DTW's distance", choices=("euclidean", "manhattan"))
+    band: int = setting(6, "DTW's Sakoe-Chiba band in frames; 0 for none", between=(0, 1000))
+    window_share: float = setting(
+        0.2, "The movement features' window, as a share of the clip", between=(0.01, 1)
+    )
+    steps: int = setting(
+        1, "Stretches of time that features are pooled over; 0 keeps each frame", between=(0, 64)
+    )
+
+    def reference(self, raws: Iterable[Series]) -> Series:
+        """What clips are aligned to: the raw channels of the longest."""
+        return np.nan_to_num(stretch(max(raws, key=len), self.frames))
+
+    def features(self, raw: Series, body: Series, reference: Series) -> Series:
+        """The feature vector of a clip's `channels`. NaN for what the clip does not show."""
+        groups = self.per_frame(raw, body, reference)
+        if not self.steps:
+            return np.concatenate(list(groups.values()), axis=None)
+        pooled = [_pool(values, self.steps, name in _MOVEMENT) for name, values in groups.items()]
+        return np.concatenate(pooled, axis=None)
+
+    def per_frame(self, raw: Series, body: Series, reference: Series) -> dict[str, Series]:
+        """Warp a clip onto the reference. Returns each group as (reference frames, features)."""
+        frames = len(reference)
+        rate_hz = RATE_HZ * max(frames - 1, 1) / max(len(raw) - 1, 1)
+        raw = stretch(raw, self.frames)
+        # A missing channel takes the reference's values, and so pulls the alignment little.
+        comparable = np.where(np.isfinite(raw), raw, stretch(reference, len(raw)))
+        matches = dtw.align(comparable, reference, self.metric, self.band)[1]
+        groups = {"raw": dtw.warp(raw, matches)}
+        if body.size and self.groups != ("raw",):
+            rotations = groups["raw"].reshape(frames, len(ROTATED_JOINTS), 3)
+            points = dtw.warp(stretch(body, self.frames), matches).reshape(frames, -1, 3)
+            groups["posture"] = posture = posture_features(points, rotations)
+            signals = (limb_rotations(rotations), posture.reshape(frames, -1, 1))
+            for name, signal in zip(_MOVEMENT, signals, strict=True):
+                moves = movement_features(signal, self.window_share, rate_hz)
+                groups[name] = moves.reshape(frames, -1)
+        return {name: values for name, values in groups.items() if name in self.groups}
 
 
-def in_steps(features: Series, steps: int) -> Series:
-    """Average (frames, features) over `steps` equal stretches of time. 0 keeps every frame."""
-    if not 0 < steps < len(features):
-        return features
-    starts = np.arange(steps + 1) * len(features) // steps
-    return np.asarray(np.add.reduceat(features, starts[:-1]) / np.diff(starts)[:, None], np.float32)
+@kernel
+def stretch(series: Series, frames: int) -> Series:
+    """Interpolate (any length, channels) to (frames, channels). 0 leaves it as it is."""
+    if frames in (0, len(series)):
+        return series
+    stretched = np.empty((frames, series.shape[1]), np.float32)
+    for t in range(frames):
+        place = t * (len(series) - 1) / max(frames - 1, 1)
+        before, after = series[int(place)], series[min(int(place) + 1, len(series) - 1)]
+        share = np.float32(place % 1)
+        for channel in range(series.shape[1]):
+            stretched[t, channel] = before[channel] + share * (after[channel] - before[channel])
+    return stretched
+
+
+@kernel
+def _pool(values: Series, steps: int, is_movement: bool) -> Series:
+    """Sum (frames, features) up for each stretch of time: a pose by its mean and spread.
+
+    Amounts of movement, and spreads, have long tails, so their roots are taken.
+    """
+    steps = min(steps, len(values))
+    pooled = np.empty((steps, 1 if is_movement else 2, values.shape[1]), np.float32)
+    for step in range(steps):
+        first, stop = step * len(values) // steps, (step + 1) * len(values) // steps
+        sums, squares = np.zeros(values.shape[1]), np.zeros(values.shape[1])
+        for t in range(first, stop):
+            for feature in range(values.shape[1]):
+                value = np.float64(values[t, feature])
+                if is_movement:
+                    value = np.sqrt(abs(value))
+                sums[feature] += value
+                squares[feature] += value * value
+        for feature in range(values.shape[1]):
+            pooled[step, 0, feature] = mean = sums[feature] / (stop - first)
+            if not is_movement:
+                variance = abs(squares[feature] / (stop - first) - mean * mean)
+                pooled[step, 1, feature] = math.sqrt(math.sqrt(variance))
+    return pooled

@@ -9,7 +9,6 @@ from numpy.typing import NDArray
 
 from emotion_perception.features.dtw import Series
 from emotion_perception.jit import kernel
-from emotion_perception.points.resampling import RATE_HZ
 
 MOVEMENT_FEATURES = ("average_rate_of_change", "relative_movement", "smooth_jerk")
 
@@ -17,7 +16,7 @@ _STILL = 1e-9
 
 
 @kernel
-def movement_features(signals: Series, window_share: float) -> Series:
+def movement_features(signals: Series, window_share: float, rate_hz: float) -> Series:
     """From (frames, signals, dimensions) to (frames, 3, signals), in `MOVEMENT_FEATURES`' order.
 
     In a window around each frame: the path covered per second, that path's share of the whole
@@ -42,7 +41,7 @@ def movement_features(signals: Series, window_share: float) -> Series:
         for t in range(frames):
             first, last = max(t - half, 0), min(t + half, frames - 1)
             covered = path[last] - path[first]
-            features[t, 0, signal] = covered * RATE_HZ / max(last - first, 1)
+            features[t, 0, signal] = covered * rate_hz / max(last - first, 1)
             features[t, 1, signal] = covered / (path[-1] + _STILL)
             features[t, 2, signal] = _variance(sums, squares, first, last + 1) / (whole + _STILL)
     return features

@@ -5,12 +5,12 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 
 from emotion_perception.errors import ModelError, SettingError
-from emotion_perception.features.aligned import GROUPS, aligned_features, channels, in_steps
+from emotion_perception.features.aligned import GROUPS, AlignmentSettings, channels
 from emotion_perception.features.dtw import Series
 from emotion_perception.features.streams import DEFAULT_POINTS
 from emotion_perception.models.method import (
@@ -31,31 +31,23 @@ from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
 _LEGS = both("knee", "ankle", "foot")
+_PAPER: dict[str, Any] = {"frames": 0, "steps": 0, "scaling": "range"}
 _WINDOW_S: dict[Modality, float] = {"body": 20.0, "face": 2.0}
 """A longer clip is read in windows of this length, so that the cost grows only with its length."""
 
 
 @dataclass(frozen=True)
-class DtwSvm(SvmSettings, Method):
+class DtwSvm(SvmSettings, AlignmentSettings, Method):
     """Judges a clip as a whole. A face is read in sliding windows, by its raw channels alone."""
 
     name: ClassVar = "dtw_svm"
     made_for: ClassVar[Modality] = "body"
     sweep: ClassVar = tuple({"groups": groups} for groups in (*zip(GROUPS), GROUPS[1:], GROUPS))
 
-    groups: tuple[str, ...] = setting(GROUPS, "The groups of features", choices=GROUPS)
     legs: str = setting(
         "auto",
         "Whether legs count; auto leaves them out if most clips show people sitting",
         choices=("auto", "yes", "no"),
-    )
-    metric: str = setting("euclidean", "DTW's distance", choices=("euclidean", "manhattan"))
-    band: int = setting(50, "DTW's Sakoe-Chiba band in frames; 0 for none", between=(0, 1000))
-    window_share: float = setting(
-        0.2, "The movement features' window, as a share of the clip", between=(0.01, 1)
-    )
-    steps: int = setting(
-        2, "Stretches of time that features are averaged over; 0 keeps each frame", between=(0, 300)
     )
     scaling: str = setting(
         "standard",
@@ -64,14 +56,12 @@ class DtwSvm(SvmSettings, Method):
     )
 
     presets: ClassVar = {
-        "paper_raw": {
-            **{"groups": "raw", "metric": "manhattan", "band": 0, "steps": 0, "scaling": "range"},
-            **{"kernel": "polynomial", "degree": 4, "c": 23},
-        },
-        "paper_meta": {
-            **{"groups": GROUPS[1:], "metric": "euclidean", "band": 50, "steps": 0},
-            **{"scaling": "range", "kernel": "rbf", "c": 18, "gamma": 1e-4},
-        },
+        "paper_raw": _PAPER
+        | {"groups": "raw", "metric": "manhattan", "band": 0}
+        | {"kernel": "polynomial", "degree": 4, "c": 23},
+        "paper_meta": _PAPER
+        | {"groups": GROUPS[1:], "metric": "euclidean", "band": 50}
+        | {"kernel": "rbf", "c": 18, "gamma": 1e-4},
     }
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
@@ -91,7 +81,7 @@ class DtwSvm(SvmSettings, Method):
         owners = np.repeat(np.arange(len(described)), [len(clip) for clip in described])
         if len(np.unique(examples.classes[owners])) < len(examples.labels):
             raise ModelError(f"for some label, no clip shows enough of a {modality}")
-        reference = np.nan_to_num(max((raw for raw, _ in windows), key=len))
+        reference = self.reference(raw for raw, _ in windows)
         features = np.array([method.features(*window, reference) for window in windows])
         scaling = fit_scaling(features, self.scaling)
         rows = scale(features, scaling)
@@ -106,13 +96,6 @@ class DtwSvm(SvmSettings, Method):
         points = self.points_used(modality)
         windows = (channels(clip[start : start + length], modality, points) for start in starts)
         return [(raw, body) for raw, body in windows if np.isfinite(raw).any()]
-
-    def features(self, raw: Series, body: Series, reference: Series) -> Series:
-        """One window's feature vector."""
-        per_frame = aligned_features(
-            raw, body, reference, self.groups, self.metric, self.band, self.window_share
-        )
-        return in_steps(per_frame, self.steps).ravel()
 
     def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
         blank = np.zeros((1, len(NAMED_POINTS[modality]), 3), np.float32)

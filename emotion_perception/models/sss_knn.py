@@ -22,7 +22,7 @@ from emotion_perception.models.method import (
     Reader,
     check_shapes,
 )
-from emotion_perception.models.neighbours import Neighbours, fit_neighbours
+from emotion_perception.models.neighbours import Neighbours, NeighbourSettings, fit_neighbours
 from emotion_perception.models.scaling import fit_scaling, scale
 from emotion_perception.models.selection import Indices
 from emotion_perception.models.svm import Svm, SvmSettings, fit_svm
@@ -35,13 +35,13 @@ _FRAMES_PER_VERDICT = 3
 
 
 @dataclass(frozen=True)
-class SssKnn(SvmSettings, Method):
+class SssKnn(SvmSettings, NeighbourSettings, Method):
     """Judges each frame by how well the motion that led up to it matches each template."""
 
     name: ClassVar = "sss_knn"
     made_for: ClassVar[Modality] = "face"
     sweep: ClassVar = (
-        *({"classifier": "knn", "k": k} for k in range(1, 11)),
+        *({"classifier": "knn", "distance": "plain", "k": k} for k in range(1, 11)),
         *({"classifier": "svm", "kernel": kernel} for kernel in ("linear", "rbf")),
         *({"classifier": "svm", "kernel": "polynomial", "degree": degree} for degree in (2, 3)),
     )
@@ -51,10 +51,9 @@ class SssKnn(SvmSettings, Method):
     )
     templates: int = setting(5, "Templates for each stream", between=(1, 50))
     classifier: str = setting("knn", "What judges the features", choices=("knn", "svm"))
-    k: int = setting(0, "Neighbours; 0 chooses them by cross-validation", between=(0, 100))
     max_frames: int = setting(2400, "The most training frames to keep", between=(20, 100_000))
 
-    presets: ClassVar = {"paper": {"k": 1}}
+    presets: ClassVar = {"paper": {"k": 1, "distance": "plain"}}
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
         return self.points or DEFAULT_POINTS[modality]
@@ -103,15 +102,14 @@ class SssKnn(SvmSettings, Method):
         if self.classifier == "svm":
             method, arrays = fit_svm(self, rows, classes, groups)
         else:
-            k, arrays = fit_neighbours(self.k, rows, classes, groups)
-            method = dataclasses.replace(self, k=k)
+            method, arrays = fit_neighbours(self, rows, classes, groups)
         return method, {"scaling": scaling, **arrays}
 
     def _judge(self, arrays: Arrays, count: int) -> FrameJudge:
         check_shapes(arrays, scaling=(3, count))
         scaling = arrays["scaling"].astype(np.float32)
         svm = self.classifier == "svm"
-        classify = Svm(self, arrays, count) if svm else Neighbours(self.k, arrays, count)
+        classify = Svm(self, arrays, count) if svm else Neighbours(self, arrays, count)
         return lambda rows: classify(scale(rows, scaling))
 
 

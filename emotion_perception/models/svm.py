@@ -17,8 +17,8 @@ from emotion_perception.settings import Settings, setting
 
 S = TypeVar("S", bound="SvmSettings")
 
-_COSTS = (1.0, 0.25, 4.0, 16.0)
-_WIDTHS = (1.0, 0.25, 2.0)
+_COSTS = (2.0, 0.5, 8.0)
+_WIDTHS = (0.6, 0.15, 1.2)
 
 
 @dataclass(frozen=True)
