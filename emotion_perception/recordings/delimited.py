@@ -12,7 +12,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from functools import cached_property, lru_cache
-from itertools import chain, islice
+from itertools import islice
 from operator import itemgetter
 from pathlib import Path
 from typing import TextIO
@@ -32,7 +32,8 @@ _HEADER_LINES = 50
 _MAX_LINE_LENGTH = 1 << 22
 _BLOCK_CELLS = 1 << 16
 _MISSING = {"", "nan", "-nan", "-nan(ind)", "na", "n/a", "#n/a", "null", "none", "-"}
-_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+_DECIMAL = re.compile(r"[-+]?\d*[.,]\d+")
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 _NOT_IN_KEY = re.compile(r"[^\w]|_")
 
 
@@ -51,8 +52,8 @@ class Table:
     header: list[str]
     header_line: int
     """0 if the file has no header, and `header` was made up."""
-    _marks: dict[str, str] = field(default_factory=dict)
-    """Where each decimal mark was first met."""
+    _marks: dict[str, int] = field(default_factory=dict)
+    """The line on which the decimal mark was first met."""
 
     @cached_property
     def keys(self) -> dict[str, int]:
@@ -129,7 +130,7 @@ class Table:
 
     def number(self, cell: str, line: int, name: str) -> float:
         """Read one cell, with NaN for an empty one."""
-        plain = self._plain(cell, line, name)
+        plain = self._plain(cell, line)
         try:
             return math.nan if plain.lower() in _MISSING else float(plain)
         except ValueError:
@@ -140,42 +141,37 @@ class Table:
         stamps, name = [], self.header[column]
         for line, cells in block:
             try:
-                time = Decimal(self._plain(cells[column], line, name))
+                time = Decimal(self._plain(cells[column], line))
             except InvalidOperation:
                 raise _not_a_number(cells[column], line, name) from None
             stamps.append(to_stamp(time, ns_per_unit, f"line {line}"))
         return stamps
 
-    def _plain(self, cell: str, line: int, name: str) -> str:
+    def _plain(self, cell: str, line: int) -> str:
         """Spell a number as Python does."""
-        cell = cell.strip().replace("\N{MINUS SIGN}", "-")
-        if "." in cell:
-            self._meet(".", line)
-        if "," in cell:
-            if self.delimiter != ";" and _GROUPED.fullmatch(cell) and not self._has_decimal_commas:
-                raise InputError(
-                    f"line {line}: the comma in {name.strip()} {cell!r} may mark decimals or "
-                    "thousands: save the file without thousands separators"
-                )
-            self._meet(",", line)
-        return cell.replace(",", ".")
-
-    @cached_property
-    def _has_decimal_commas(self) -> bool:
-        cells = chain.from_iterable(cells for _, cells in islice(self.rows(), 1000))
-        return any(
-            re.fullmatch(r"[-+]?\d+,\d+", cell) and not _GROUPED.fullmatch(cell) for cell in cells
-        )
+        for mark in ".,":
+            if mark in cell and mark not in self._marks:
+                self._meet(mark, line)
+        return cell.strip().replace("\N{MINUS SIGN}", "-").replace(",", ".")
 
     def _meet(self, mark: str, line: int) -> None:
-        if mark not in self._marks:
-            marks = {**self._marks, mark: f"line {line}"}
-            if len(marks) > 1:
+        """Accept a decimal mark, unless it might separate thousands."""
+        marks = {**self._marks, mark: line}
+        if len(marks) > 1:
+            raise InputError(
+                f"numbers have a point on line {marks['.']} and a comma on line {marks[',']}: "
+                "use one decimal mark, and no thousands separators"
+            )
+        # Semicolons come with decimal commas, and other delimiters with decimal points.
+        if (mark == ",") != (self.delimiter == ";"):
+            words = (w for _, cells in islice(self.rows(), 100) for c in cells for w in c.split())
+            numbers = [word for word in words if mark in word and _DECIMAL.fullmatch(word)]
+            if numbers and all(map(_GROUPED.fullmatch, numbers)):
                 raise InputError(
-                    f"numbers have a point on {marks['.']} and a comma on {marks[',']}: "
-                    "use one decimal mark, and no thousands separators"
+                    f"line {line}: the {mark!r} in numbers such as {numbers[0]} may mark decimals "
+                    "or thousands: remove thousands separators, or use the other decimal mark"
                 )
-            self._marks = marks
+        self._marks = marks
 
 
 def find_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:

@@ -57,10 +57,14 @@ def _format(keys: list[str]) -> str | None:
         return "precog"
     if {"time", "spinebasex", "leftfingertipx"} <= set(keys):
         return "qualisys_tsv"
-    cells = [key for key in keys if key]
-    if len(cells) in _HEADERLESS_LAYOUTS and set(cells[4::4]) <= {"0", "1", "2"}:
+    if _headerless_layout(keys) and all(key.strip("0") in ("", "1", "2") for key in keys[4::4]):
         return "kinect_csv"
     return None
+
+
+def _headerless_layout(cells: list[str]) -> Layout | None:
+    width = max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+    return _HEADERLESS_LAYOUTS.get(width)
 
 
 def _frames(name: str, table: Table, options: ReadOptions) -> Iterator[Frame]:
@@ -91,7 +95,7 @@ def _split_points(row: Line) -> Line:
 
 def _headerless(table: Table, options: ReadOptions) -> Iterator[Sighting]:
     """The time in ticks of 100 ns, then x y z state for each joint."""
-    layout: Layout = _HEADERLESS_LAYOUTS[sum(bool(column_key(cell)) for cell in table.header)]
+    layout = _headerless_layout(table.header) or KINECT_V2
     convention = Convention.of(layout, "m", options)
     names = [f"{point} {part}" for point in layout.points for part in ("x", "y", "z", "state")]
     table = replace(table, header=["time", *names], header_line=table.header_line - 1)

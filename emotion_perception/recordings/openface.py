@@ -11,7 +11,7 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import NS_PER_S, Frame, Points
 from emotion_perception.points.layouts import FACE_68
-from emotion_perception.recordings.delimited import Line, Table, cell_text, find_table
+from emotion_perception.recordings.delimited import Line, Table, cell_text, column_key, find_table
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import Convention, Sighting, even_stamps, gather
 
@@ -31,10 +31,13 @@ def _frames(table: Table, options: ReadOptions) -> Iterator[Frame]:
 
 
 def _sightings(table: Table, options: ReadOptions) -> Iterator[Sighting]:
-    # x_0 is in pixels and X_0 in millimetres. Keys ignore case, and hold the later column: X_0.
-    axes = "xyz" if "z0" in table.keys else "xy"
+    # x_0 is in pixels and X_0 in millimetres, so here letter case counts.
+    places = table.keys | {
+        column_key(name): index for index, name in enumerate(table.header) if not name.islower()
+    }
+    axes = "xyz" if "z0" in places else "xy"
     try:
-        columns = [table.keys[f"{axis}{point}"] for point in range(_COUNT) for axis in axes]
+        columns = [places[f"{axis}{point}"] for point in range(_COUNT) for axis in axes]
     except KeyError as error:
         raise InputError(f"OpenFace's column {error} is missing") from None
     convention = Convention.of(FACE_68, "mm" if "z" in axes else "px", options)

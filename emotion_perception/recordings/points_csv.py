@@ -245,7 +245,7 @@ def _own_rows(table: Table) -> Iterator[Sighting]:
         rows = [_own_cells(table, row) for row in block]
         kinds = defaultdict(list)
         for index, row in enumerate(rows):
-            if row["layout"]:
+            if row["layout"] or row["space"]:
                 kinds[row["layout"], row["space"]].append(index)
         people: dict[int, TrackedPoints | None] = {}
         for (name, space), indices in kinds.items():

@@ -134,11 +134,13 @@ def _frame(moment: Moment, shift_ns: int, people: dict[str, TrackedPoints]) -> F
     )
 
 
-def to_stamp(time: Decimal | float, ns_per_unit: int, place: str) -> int:
+def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
     """Convert a file's time to nanoseconds. `place` says where it stands, for the error."""
-    limit = _MAX_STAMP_NS // ns_per_unit
-    if not (Decimal(time).is_finite() and -limit < time < limit):
-        raise InputError(f"{place}: the time {time} is out of range: is it in another unit?")
+    time, limit = Decimal(value), _MAX_STAMP_NS // ns_per_unit
+    if not time.is_finite():
+        raise InputError(f"{place}: time must be a number, not {time}")
+    if not -limit < time < limit:
+        raise InputError(f"{place}: the time {time:.6g} is out of range: is it in another unit?")
     return round(time * ns_per_unit)
 
 

@@ -27,6 +27,12 @@ def test_untracked_joints_are_missing_and_inferred_ones_doubtful(tmp_path):
     assert body.positions[1].tolist() == [-0.5, -0.25, 2]
 
 
+def test_a_first_row_with_a_blank_cell_is_not_taken_for_a_title(tmp_path):
+    path = headerless(tmp_path, ["1000000", "2000000"], ["2.0"] * 25)
+    path.write_text(path.read_text().replace("0.5", "", 1))
+    assert len(read(path)) == 2
+
+
 def test_a_headerless_clock_in_another_unit_is_refused(tmp_path):
     with pytest.raises(InputError, match="100 ns"):
         read(headerless(tmp_path, ["0", "33", "67"]))

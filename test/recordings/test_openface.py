@@ -14,8 +14,9 @@ def openface(folder, rows, axes="xyXYZ"):
     return save(folder / "a.csv", [header, *(row.split() + points for row in rows)], ", ")
 
 
-def test_faces_keep_their_ids_and_failed_frames_are_empty(tmp_path):
-    frames = read(openface(tmp_path, ["1 0 0 0.75 1", "1 1 0 0.9 1", "2 0 0.04 0.02 0"]))
+@pytest.mark.parametrize("axes", ["xyXYZ", "XYZxy"])
+def test_faces_keep_their_ids_and_failed_frames_are_empty(tmp_path, axes):
+    frames = read(openface(tmp_path, ["1 0 0 0.75 1", "1 1 0 0.9 1", "2 0 0.04 0.02 0"], axes))
     assert [[face.id for face in frame.people] for frame in frames] == [["0", "1"], []]
     assert frames[1].stamp_ns == 40_000_000
     face = frames[0].people[0]

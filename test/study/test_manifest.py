@@ -43,6 +43,7 @@ def test_a_spreadsheets_manifest_gives_the_clean_result(tmp_path, text):
         ("path,label,Label\na,b,c", "more than one column"),
         ("path,start\na,1,5", "line 2 has 3 cells"),
         ('path,start\na,"1,500"', "decimals or thousands"),
+        ("path;start\na;1.200", "decimals or thousands"),
         ("path;start\na;1.200,5", "one decimal mark"),
         ("path,start\na,0:05", "line 2: start must be a number"),
         ("path,start\na,-1", "cannot be -1"),
