@@ -23,6 +23,16 @@
     axes: ""
     # Whose topics to read, in a bag of several robots.
     namespace: ""
+    # Still images are already cut to one face.
+    crops: false
+    # The images to track, in a bag of several cameras.
+    colour_topic: ""
+    # The depth that is registered to them, or none.
+    depth_topic: ""
+    # The camera tracker's settings, as in bodies=false,max_people=2.
+    tracker: ""
+    # Size of the cache of tracked points. 0 turns it off.
+    cache_mb: 2048
 
 /**/segmenter:
   ros__parameters:
@@ -34,8 +44,12 @@
     max_delay_s: 0.5
     # A bone that turns this far in 0.2 s is moving.
     threshold_deg: 6.0
-    # A bone's end must also move this many times the sensor's noise.
+    # The turn must also be this many times what noise would give.
     jitter_factor: 4.0
+    # Average the frames, and also find turns that take 0.4 s.
+    averaged: true
+    # Separate large movements that follow without a pause.
+    split: true
     # Time added before and after a movement.
     padding_s: 0.0
     # A pause this long ends a movement.

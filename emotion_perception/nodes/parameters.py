@@ -64,10 +64,15 @@ class Parameters:
         return SetParametersResult(successful=True)
 
 
+def default_value(field: dataclasses.Field[Any]) -> Any:
+    """A setting's default as a parameter. Words are joined, since ROS has no empty list."""
+    return ",".join(field.default) if isinstance(field.default, tuple) else field.default
+
+
 def _declare(node: Node, field: dataclasses.Field[Any]) -> Parameter:
     # The settings check types. ROS would refuse `rate:=2` for not being written as 2.0.
     descriptor = ParameterDescriptor(description=field.metadata["description"], dynamic_typing=True)
-    default = list(field.default) if isinstance(field.default, tuple) else field.default
+    default = default_value(field)
     if choices := field.metadata["choices"]:
         descriptor.additional_constraints = "One of: " + ", ".join(map(repr, choices))
     if between := field.metadata["between"]:

@@ -93,8 +93,8 @@ class FrameStream(Stream[Frame]):
 
     def _read(self, message: Any) -> Frame:
         frame = frame_from_message(message, self._modality)
-        if frame.end_of_stream and self._last:
-            frame.stamp_ns = max(frame.stamp_ns, self._last.stamp_ns)
+        if frame.end_of_stream:
+            frame.stamp_ns = max(frame.stamp_ns, self._last.stamp_ns if self._last else 0)
         elif not frame.sequence:
             received_ns = max(self._node.now_ns() - self.queued_ns, 0)
             frame.stamp_ns = self._stamps.fill(frame.stamp_ns, received_ns)
