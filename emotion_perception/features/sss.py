@@ -15,6 +15,9 @@ from emotion_perception.features.templates import build_templates
 from emotion_perception.points.frames import Points
 from emotion_perception.points.resampling import frame_count
 
+_EXACT = np.float32(1e-8)
+"""A match this close is as good as exact. That keeps rounding errors out of constant streams."""
+
 _MAX_INSTANCE = frame_count(7.2)
 """Longer clips are cut into instances. Templates, and the work per frame, are as long as these."""
 
@@ -53,12 +56,12 @@ class Sss:
     def features(self, state: Series, frames: Points) -> Series:
         """Advance `state` by (frames, named points, 3). Returns (frames, streams x templates).
 
-        Each feature is the root mean square difference along the best match that ends at that
-        frame, or NaN while its stream cannot be measured.
+        Each feature is the logarithm of the cost, per template frame, of the best match that ends
+        at that frame. It is NaN while its stream cannot be measured.
         """
         values = self._streams.measure(frames)
         known = np.isfinite(values)
         costs = self._spring.match(state, np.where(known, values, self._usual))
-        features = np.sqrt(costs.reshape(len(frames), *self._per_frame.shape) * self._per_frame)
+        features = np.log(costs.reshape(-1, *self._per_frame.shape) * self._per_frame + _EXACT)
         features[~known] = np.nan
         return features.reshape(len(frames), -1)

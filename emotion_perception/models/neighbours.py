@@ -6,9 +6,7 @@ class is therefore that of the nearest row.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import product
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +19,7 @@ from emotion_perception.models.selection import Indices, Scores, choose, inner_f
 from emotion_perception.settings import Settings, setting
 
 _KS = (1, 3, 10, 30)
-_SHRINKAGES = {"plain": (0.0,), "learned": (3.0, 0.3, 30.0), "auto": (0.0, 3.0, 0.3, 30.0)}
+_SHRINKAGE = 0.1
 _SAMPLE_ROWS = 2000
 
 
@@ -31,9 +29,9 @@ class NeighbourSettings(Settings):
 
     k: int = setting(0, "Neighbours; 0 chooses them by cross-validation", between=(0, 100))
     distance: str = setting(
-        "auto",
-        "Plain, or along the learned directions that part the classes; auto cross-validates both",
-        choices=tuple(_SHRINKAGES),
+        "learned",
+        "Measured along the directions that part the classes best, or plainly over all features",
+        choices=("learned", "plain"),
     )
 
 
@@ -44,25 +42,26 @@ def fit_neighbours(
     settings: S, rows: Series, classes: Indices, groups: Indices
 ) -> tuple[S, Arrays]:
     """Store (rows, features). Returns the settings as chosen, and the arrays of a `Neighbours`."""
-    ks, shrinkages = (settings.k,) if settings.k else _KS, _SHRINKAGES[settings.distance]
-    held_out = {
-        trial: np.full((len(rows), classes.max() + 1), np.nan) for trial in product(shrinkages, ks)
-    }
+    ks = (settings.k,) if settings.k else _KS
+    held_out = {k: np.full((len(rows), classes.max() + 1), np.nan) for k in ks}
     for train, test in inner_folds(classes, groups):
         test = test[:: max(1, len(rows) // _SAMPLE_ROWS)]
-        views = _views(rows[train], classes[train], shrinkages)
-        for shrinkage, view in zip(shrinkages, views, strict=True):
-            seen = rows if view is None else rows @ view
-            index = Index(seen[train], classes[train], principal_axes(seen[train]))
-            distances = index.nearest(seen[test], max(ks))[0]
-            for k in ks:
-                held_out[shrinkage, k][test] = _scores(distances[..., :k])
-    (shrinkage, k), factor = choose(held_out, classes)
+        inner = Neighbours(settings, _store(settings, rows[train], classes[train]), rows.shape[1])
+        distances = inner.distances(rows[test], max(ks))
+        for k in ks:
+            held_out[k][test] = _scores(distances[..., :k])
+    k, factor = choose(held_out, classes)
+    return replace(settings, k=k), _store(settings, rows, classes, factor)
+
+
+def _store(
+    settings: NeighbourSettings, rows: Series, classes: Indices, factor: float = 1
+) -> Arrays:
     arrays: Arrays = {"rows": rows, "classes": classes, "factor": np.array([factor])}
-    if (view := _views(rows, classes, (shrinkage,))[0]) is not None:
-        arrays |= {"rows": rows @ view, "view": view}
-    arrays["axes"] = principal_axes(arrays["rows"])
-    return replace(settings, k=k, distance="learned" if shrinkage else "plain"), arrays
+    if settings.distance == "learned":
+        arrays["view"] = _discriminants(rows, classes)
+        arrays["rows"] = rows @ arrays["view"]
+    return arrays | {"axes": principal_axes(arrays["rows"])}
 
 
 class Neighbours:
@@ -84,28 +83,25 @@ class Neighbours:
 
     def __call__(self, rows: Series) -> Probabilities:
         """From (rows, features) to (rows, classes)."""
-        seen = rows if self._view is None else rows @ self._view
-        return softmax(self._factor * _scores(self._index.nearest(seen, self._k)[0]))
+        return softmax(self._factor * _scores(self.distances(rows, self._k)))
+
+    def distances(self, rows: Series, k: int) -> Series:
+        """To each class's k nearest: (rows, classes, k)."""
+        return self._index.nearest(rows if self._view is None else rows @ self._view, k)[0]
 
 
-def _views(rows: Series, classes: Indices, shrinkages: Sequence[float]) -> list[Series | None]:
-    """Fisher's discriminants (features, classes - 1) for each shrinkage, or None for 0.
+def _discriminants(rows: Series, classes: Indices) -> Series:
+    """Fisher's directions (features, classes - 1) for standardised rows, with shrinkage.
 
     Along them, what differs between people and moments of one class counts the least.
     """
-    if not any(shrinkages):
-        return [None]
     means = np.array([rows[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
     residuals = rows - means[classes]
-    scatter = (residuals.T @ residuals).astype(np.float64) / len(rows)
-    contrasts = (means[1:] - means[0]).T.astype(np.float64)
-
-    def view(shrinkage: float) -> Series:
-        directions = np.linalg.solve(scatter + shrinkage * np.eye(len(scatter)), contrasts)
-        spreads, turns = np.linalg.eigh(contrasts.T @ directions)
-        return np.asarray(directions @ turns / np.sqrt(spreads.clip(min=1e-9)), np.float32)
-
-    return [view(shrinkage) if shrinkage else None for shrinkage in shrinkages]
+    scatter = (residuals.T @ residuals) / len(rows) + _SHRINKAGE * np.eye(rows.shape[1])
+    contrasts = (means[1:] - means[0]).T
+    directions = np.linalg.solve(scatter, contrasts)
+    spreads, turns = np.linalg.eigh(contrasts.T @ directions)
+    return np.asarray(directions @ turns / np.sqrt(spreads.clip(min=1e-9)), np.float32)
 
 
 def _scores(distances: Series) -> Scores:
