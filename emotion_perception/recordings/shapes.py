@@ -58,13 +58,11 @@ _DOWNWARD: dict[Modality, tuple[tuple[str, str], ...]] = {
     "face": (("nose_top", "chin"), ("nose_top", "nose_bottom")),
 }
 
-_SPAN_TOLERANCE = 2.5
-"""How many times too long or short a span may be, beside the others. Kinects are this wrong."""
-
 _HUMAN_SIZES = (0.45, 2.0)
 """From a toddler to a tracker's generous scale. Units lie 10 times apart, so one fits at most."""
 
 _MIN_DISTANCE_M = 0.15
+_MIN_SPANS = 4
 _SAMPLE_ROWS = 256
 
 
@@ -82,7 +80,7 @@ def infer_convention(
     named = _named(layout, Convention(layout, "relative", axes).optical(sample))
     ratios = _size_ratios(named, layout.modality)
     size = float(np.median(ratios)) if ratios.size else np.nan
-    if check_shape and ratios.size and not _is_human(ratios, size, flat):
+    if check_shape and sample.size and not _is_human(ratios, size, flat):
         raise InputError(
             f"in the order of {layout.name}, these {len(layout.points)} points make no human "
             "shape: put them in that order, or insist on it with --layout"
@@ -147,10 +145,13 @@ def _size_ratios(named: Points, modality: Modality) -> NDArray[np.float64]:
 
 
 def _is_human(ratios: NDArray[np.float64], size: float, flat: bool) -> bool:
-    wrong = ratios > size * _SPAN_TOLERANCE
-    # In an image, a limb that points at the camera is as short as it likes.
-    wrong |= ratios < size / _SPAN_TOLERANCE / (2 if flat else 1)
-    return size > 0 and wrong.mean() <= 0.1
+    """Real trackers' spans are typically off by a factor of up to 1.25, random points' by 1.6."""
+    if ratios.size < _MIN_SPANS or not size:
+        return False
+    errors = np.maximum(ratios / size, size / np.maximum(ratios, size / 1000))
+    # In an image, a limb that points at the camera is shorter than it is.
+    typical, worst = (1.5, 4.0) if flat else (1.38, 2.5)
+    return bool(np.median(errors) <= typical and (errors > worst).mean() <= 0.1)
 
 
 def _units(named: Points, size: float) -> str:

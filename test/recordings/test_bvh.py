@@ -91,6 +91,19 @@ def test_the_nose_turns_with_the_head(tmp_path):
     np.testing.assert_allclose(body.positions[JOINT["nose"]], (10, -70, 0), atol=1e-4)
 
 
+def test_the_hand_lies_midway_to_the_middle_fingers_base(tmp_path):
+    fingers = "JOINT LeftThumb1 { OFFSET 2 0 4 }\nJOINT LeftMiddle1 { OFFSET 10 0 0 }"
+    text = rig().replace("End Site\n{\nOFFSET 16 0 0\n}", fingers)
+    (body,) = read_text(tmp_path, text)[0].people
+    np.testing.assert_allclose(body.positions[JOINT["hand_left"]], (75, -45, 0))
+
+
+def test_a_twist_joint_is_not_the_shoulder(tmp_path):
+    text = rig().replace("Collar", "ShldrBend").replace("Shoulder", "ShldrTwist")
+    (body,) = read_text(tmp_path, text)[0].people
+    np.testing.assert_allclose(body.positions[JOINT["shoulder_left"]], (3, -45, 0))
+
+
 def test_a_windows_nan_loses_only_the_points_that_depend_on_it(tmp_path):
     (body,) = read_text(tmp_path, rig(head_turn="-1.#IND00"))[0].people
     missing = {name for name, index in JOINT.items() if np.isnan(body.positions[index]).all()}

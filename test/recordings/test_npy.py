@@ -41,6 +41,11 @@ def test_points_in_another_order_are_refused(tmp_path, seed):
     assert read_array(tmp_path, [shuffled], layout="kinect_v1", axes="x,y,z")[0].people
 
 
+def test_noise_is_refused(tmp_path):
+    with pytest.raises(InputError, match="no human shape"):
+        read_array(tmp_path, np.random.default_rng(0).normal(size=(100, 25, 3)))
+
+
 def test_other_axes_are_not_guessed(tmp_path):
     z_up = standing()[:, [0, 2, 1]] * [1, 1, -1]
     with pytest.raises(InputError, match="--axes"):
