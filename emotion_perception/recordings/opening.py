@@ -48,5 +48,5 @@ def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Reco
             if recording := reader.open_file(path, options):
                 return recording
         raise InputError(
-            f"unknown format: we read {' '.join(_READERS)}, and folders of a bag or of images"
+            f"unknown format: we read {' '.join(_READERS)} and their folders"
         )

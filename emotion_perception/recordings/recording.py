@@ -35,7 +35,7 @@ class ReadOptions(Settings):
     crops: bool = setting(False, "Still images are already cut to one face.")
     colour_topic: str = setting("", "The images to track, in a bag of several cameras.")
     depth_topic: str = setting("", "The depth that is registered to them, or none.")
-    tracker: tuple[str, ...] = setting((), "The camera tracker's settings, as in bodies=false.")
+    tracker: str = setting("", "The camera tracker's settings, as in bodies=false,max_people=2.")
     cache_mb: int = setting(
         2048, "Size of the cache of tracked points. 0 turns it off.", between=(0, 10**7)
     )

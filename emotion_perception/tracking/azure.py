@@ -1,4 +1,4 @@
-"""The Azure Kinect driver's messages in, frames out. Bodies need none of the tracker's libraries."""
+"""The Azure Kinect driver's messages in, frames out. Only faces need the camera tracker."""
 
 from __future__ import annotations
 

@@ -98,10 +98,10 @@ def check_depth(depth: Depth, colour: Colour) -> None:
     """Refuse an array that is not a `Depth`, or that cannot show the same view as `colour`."""
     if depth.ndim != 2 or depth.dtype.itemsize < 2 or not depth.size:
         raise InputError(
-            f"depth must be (height, width) of uint16 or float32, not {depth.shape} of {depth.dtype}"
+            f"depth must be one channel of uint16 or float32, not {depth.shape} of {depth.dtype}"
         )
     (height, width), (colour_height, colour_width) = depth.shape, colour.shape[:2]
     if not math.isclose(width / height, colour_width / colour_height, rel_tol=0.02):
         raise InputError(
-            f"depth of {width}x{height} is not registered to colour of {colour_width}x{colour_height}"
+            f"{width}x{height} depth is not registered to {colour_width}x{colour_height} colour"
         )

@@ -18,7 +18,7 @@ from emotion_perception.tracking.mesh import Mesh
 from emotion_perception.tracking.pose import Pose
 from emotion_perception.tracking.smoothing import Smoother, gain
 
-_TRUNK = joints("shoulder", "hip")
+_SHOULDERS, _TRUNK = joints("shoulder"), joints("shoulder", "hip")
 _TRUNK_GRID = np.array(
     [
         np.outer((1 - down, down), (1 - across, across)).ravel()
@@ -35,6 +35,7 @@ _SKIN_M = 0.08
 _FACE_SPREAD_M = 0.055
 """The root mean square distance of an adult's mesh from its middle."""
 
+_XY = np.array([1.0, 1.0, 0.0], np.float32)
 _TRUST_BY_AXIS = np.array([1.0, 1.0, 0.25], np.float32)
 _MIN_DEPTHS = 4
 _TRUST_S = 1.0
@@ -92,9 +93,10 @@ class BodyLifter:
 
         trust = visibility[:, None] ** 2 * _TRUST_BY_AXIS
         # Filtered apart, so that walking or a turning camera does not bend the limbs.
-        place = pose.pixels[_TRUNK].mean(axis=0, keepdims=True)
+        place = pose.pixels[_SHOULDERS].mean(axis=0, keepdims=True)
         pixels = self._smooth_shape(time_s, pose.pixels - place, pixels_per_m, trust)
-        pixels = pixels + self._smooth_place(time_s, place, pixels_per_m) * np.float32([1, 1, 0])
+        pixels = pixels + self._smooth_place(time_s, place, pixels_per_m) * _XY
+        pixels[:, 2] -= pixels[_TRUNK, 2].mean()
         # As if 1 m away. The exponential keeps a hand that reaches out in front of the lens.
         shape = camera.rays(pixels) * np.exp(pixels[:, 2:] / camera.fx)
         shape = self._bones(time_s, shape, visibility)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -18,8 +19,7 @@ MARGIN = 1.5
 RIGHT_EYE, LEFT_EYE = 33, 263
 
 _CROP_ATTEMPTS = (
-    # The user says that this is a face, so the usual framing gets the benefit of the doubt.
-    (0.0, 1.42, 0.0, 0.12),
+    (0.0, 1.42, 0.0, 0.5),
     # Every further attempt is one more chance to see a face in noise, and so must be sure.
     (-0.18, 1.5, 0.0, 0.99),
     (0.18, 1.5, 0.0, 0.99),
@@ -30,7 +30,7 @@ _CROP_ATTEMPTS = (
 """Where to look in an image cut to one face: shift, side, angle, and the presence needed."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Mesh:
     """What the network saw."""
 
@@ -38,7 +38,7 @@ class Mesh:
     """(468, 3). z is the distance behind the middle of the head, at the scale of x and y."""
     presence: float
 
-    @property
+    @cached_property
     def region(self) -> Region:
         """Where to look for this face next."""
         x, y = self.pixels[:, 0], self.pixels[:, 1]

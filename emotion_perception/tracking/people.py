@@ -16,7 +16,7 @@ from emotion_perception.tracking.regions import Region
 from emotion_perception.tracking.settings import TrackerSettings
 from emotion_perception.tracking.smoothing import Smoother
 
-MEMORY_S = 1.5
+MEMORY_S = 3.0
 """Someone hidden for less than this gets their id back."""
 
 _MIN_PRESENCE = 0.5
@@ -25,8 +25,9 @@ _SETTLING_PASSES = 2
 _SAME_HEAD = 0.45
 """Two sights of one head lie closer than this, in sides of a face's region."""
 
-_STRAY_PER_S = 4.0
-"""How fast someone may move while unseen, in the same unit: about a metre a second."""
+_STRAY_PER_S = 6.0
+"""How fast someone may move, in the same unit: a brisk walk."""
+_MAX_STRAY_S = 0.7
 
 _BODY_VIEW = 6.0
 """The side of a closer look for the body under a face, in the same unit."""
@@ -49,6 +50,11 @@ class Person:
     pose: Pose | None = None
     mesh: Mesh | None = None
     smooth_axis: Smoother = field(default_factory=_axis_smoother)
+
+    def can_reach(self, head: Region, time_s: float) -> bool:
+        """Whether their head can have come to be there. Those hidden for long have stood still."""
+        unseen_s = min(time_s - self.seen_s, _MAX_STRAY_S)
+        return self.head.distance(head) < 2 * _SAME_HEAD + _STRAY_PER_S * unseen_s
 
 
 class People:
@@ -79,6 +85,10 @@ class People:
         if lost or time_s - self._searched_s >= self._settings.search_interval_s:
             self._searched_s = time_s
             self._search(time_s, image)
+        elif not self._settings.bodies:
+            # With no body to follow, a face that a hand has passed would wait for the next search.
+            for person in [person for person in self._people if not person.mesh]:
+                self._add_face(time_s, self._face_mesh.fit(image, person.head))
         return self._present()
 
     def _present(self) -> list[Person]:
@@ -101,9 +111,9 @@ class People:
                 followed.append((pose.head.distance(last.head), person, pose))
                 person.pose = None
         # When people cross, both regions can settle on the one in front, who has moved least.
-        for moved, person, pose in sorted(followed, key=lambda entry: entry[0]):
-            reach = 2 * _SAME_HEAD + 2 * _STRAY_PER_S * (time_s - person.seen_s)
-            if pose.presence >= _MIN_PRESENCE and moved < reach and not self._has_body(pose.head):
+        for _, person, pose in sorted(followed, key=lambda entry: entry[0]):
+            plausible = pose.presence >= _MIN_PRESENCE and person.can_reach(pose.head, time_s)
+            if plausible and not self._has_body(pose.head):
                 person.pose = pose
         return any(person.pose is None for _, person, _ in followed)
 
@@ -159,18 +169,12 @@ class People:
         return self._face_mesh.fit(image, self._face_mesh.fit(image, guess).region)
 
     def _claim(self, time_s: float, head: Region) -> Person | None:
-        """Whose head this is: someone's in view, someone's who was lost near it, or a newcomer's."""
+        """Find the head's owner: someone in view, someone who was lost near it, or a newcomer."""
         present = self._present()
         near = [person for person in present if _same(person.head, head)]
         if not near and len(present) >= self._settings.max_people:
             return None
-        near = near or [
-            person
-            for person in self._people
-            if person not in present
-            and person.head.distance(head)
-            < 2 * _SAME_HEAD + _STRAY_PER_S * (time_s - person.seen_s)
-        ]
+        near = near or [p for p in self._people if p not in present and p.can_reach(head, time_s)]
         if near:
             person = min(near, key=lambda person: person.head.distance(head))
             person.head, person.seen_s = head, time_s

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import functools
 import math
 from dataclasses import dataclass
+from functools import cache, cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +25,7 @@ _EDGE_M = 0.15
 _HEAT_WINDOW = np.arange(-3, 4)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Pose:
     """What the network saw."""
 
@@ -39,7 +39,7 @@ class Pose:
     """For a person of the size that the network assumes."""
     presence: float
 
-    @property
+    @cached_property
     def head(self) -> Region:
         """Where to look for this body's face."""
         x, y, _ = self.pixels[_HEAD_JOINTS].mean(axis=0).tolist()
@@ -80,7 +80,7 @@ class BlazePose:
         return Pose(pixels[:_JOINTS], visibility, pixels[_JOINTS:], pixels_per_m, presence.item())
 
 
-@functools.cache
+@cache
 def _pruned(weights: bytes) -> bytes:
     """The silhouette is of no use here, and takes two fifths of the network's time."""
     return without_output(weights, _SEGMENTATION_OUTPUT)
