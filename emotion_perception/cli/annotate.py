@@ -25,8 +25,7 @@ def run(arguments: options.Arguments) -> None:
     from emotion_perception.pipeline.classifier import ClassifierSettings
     from emotion_perception.pipeline.pipeline import Pipeline
     from emotion_perception.pipeline.segmenter import SegmenterSettings
-    from emotion_perception.recordings import open_recording
-    from emotion_perception.recordings.emotions import emotion_record, write_emotions
+    from emotion_perception.recordings import emotion_record, open_recording, write_emotions
     from emotion_perception.study.annotating import from_origin
 
     segmenter, classifier = options.share_out(arguments, SegmenterSettings(), ClassifierSettings())
