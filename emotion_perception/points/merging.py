@@ -46,8 +46,20 @@ T = TypeVar("T", bound=Stamped)
 class _Stream(Generic[T]):
     waiting: deque[tuple[tuple[int, int], float, T]] = field(default_factory=deque)
     """Each message with its place (pass, stamp) and its time of arrival."""
-    reached: tuple[int, int] | None = None
+    last: tuple[int, int] = (-1, -1)
+    """The place of its latest message."""
+    ended: bool = True
     expected: bool = False
+
+    @property
+    def reached(self) -> tuple[int, int]:
+        """No message with an earlier place is still to come."""
+        return (self.last[0] + 1, -1) if self.ended else self.last
+
+    @property
+    def oldest_pass(self) -> int:
+        """The earliest pass that it is not through with."""
+        return self.waiting[0][0][0] if self.waiting else self.reached[0]
 
 
 class Merger(Generic[T]):
@@ -68,13 +80,21 @@ class Merger(Generic[T]):
     def push(self, message: T, now_s: float) -> None:
         """Take a message that arrived at `now_s`."""
         stream = self._streams[message.modality]
-        lap, reached_ns = stream.reached or (self._pass, message.stamp_ns)
-        if reached_ns - message.stamp_ns >= RESET_NS:
-            lap, reached_ns = lap + 1, message.stamp_ns
-        place = (max(lap, self._pass), max(reached_ns, message.stamp_ns))
-        stream.waiting.append((place, now_s, message))
-        stream.reached = (place[0] + 1, -1) if message.end_of_stream else place
-        stream.expected = True
+        other = self._streams["face" if message.modality == "body" else "body"]
+        (lap, last_ns), stamp_ns = stream.last, message.stamp_ns
+        if message.end_of_stream:
+            stamp_ns = max(last_ns, stamp_ns) + 1  # After the other stream's frame of that stamp.
+        elif stream.ended:
+            # Both streams must agree on the pass, however often each has ended alone.
+            resumes = stamp_ns >= last_ns and not other.ended and other.last[0] == lap
+            lap = max(lap if resumes else lap + 1, other.oldest_pass)
+        elif last_ns - stamp_ns >= RESET_NS:
+            lap += 1
+        else:
+            stamp_ns = max(last_ns, stamp_ns)
+        stream.last = (max(lap, self._pass), stamp_ns)
+        stream.waiting.append((stream.last, now_s, message))
+        stream.ended, stream.expected = message.end_of_stream, True
 
     def pop(self, now_s: float) -> Iterator[T]:
         """Yield the messages whose turn has come. An infinite `now_s` empties the merger."""
@@ -98,7 +118,7 @@ class Merger(Generic[T]):
             anew = place[0] > self._pass and message.sequence <= self._sequence
             missing = message.sequence - 1 - (0 if anew else self._sequence)
             return not 0 < missing < REPLAY_WINDOW or bool(other.waiting)
-        return not other.expected or (other.reached is not None and other.reached >= place)
+        return not other.expected or other.reached >= place
 
     @staticmethod
     def _rank(stream: _Stream[T]) -> tuple[int, int]:
