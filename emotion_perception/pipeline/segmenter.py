@@ -11,7 +11,7 @@ from emotion_perception.pipeline.sighting import sight
 from emotion_perception.pipeline.stamps import StampWatch, Step
 from emotion_perception.points.frames import Frame, TrackedPoints
 from emotion_perception.points.tracks import LOST_NS, Track
-from emotion_perception.recordings.demo import demo_frames
+from emotion_perception.recordings.demo import ACT_S, demo_frames
 
 __all__ = ["Segmenter", "SegmenterSettings"]
 
@@ -39,7 +39,7 @@ class Segmenter:
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first frame does not wait for them."""
         rehearsal = Segmenter()
-        for frame in demo_frames(seconds=0.3):
+        for frame in demo_frames(seconds=ACT_S):
             if frame.modality == "body":
                 rehearsal.step(frame)
 
