@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from emotion_perception.tracking.camera import Colour
 from emotion_perception.tracking.detectors import BodyDetector, FaceDetector
@@ -14,7 +14,7 @@ from emotion_perception.tracking.mesh import FaceMesh, Mesh
 from emotion_perception.tracking.pose import BlazePose, Pose, body_region
 from emotion_perception.tracking.regions import Region
 from emotion_perception.tracking.settings import TrackerSettings
-from emotion_perception.tracking.smoothing import Smoother
+from emotion_perception.tracking.smoothing import Smoother, gain
 
 MEMORY_S = 3.0
 """Someone hidden for less than this gets their id back."""
@@ -28,6 +28,7 @@ _SAME_HEAD = 0.45
 _STRAY_PER_S = 6.0
 """How fast someone may move, in the same unit: a brisk walk."""
 _MAX_STRAY_S = 0.7
+_VELOCITY_HZ = 1.0
 
 _BODY_VIEW = 6.0
 """The side of a closer look for the body under a face, in the same unit."""
@@ -50,6 +51,27 @@ class Person:
     pose: Pose | None = None
     mesh: Mesh | None = None
     smooth_axis: Smoother = field(default_factory=_axis_smoother)
+    velocity: tuple[float, float] = (0.0, 0.0)
+    """Of the head, in pixels a second."""
+
+    def see(self, head: Region, time_s: float) -> None:
+        """Note where their head is now."""
+        if elapsed_s := time_s - self.seen_s:
+            share, (x, y) = gain(_VELOCITY_HZ, elapsed_s), self.velocity
+            x += share * ((head.x - self.head.x) / elapsed_s - x)
+            y += share * ((head.y - self.head.y) / elapsed_s - y)
+            self.velocity = (x, y)
+        self.head, self.seen_s = head, time_s
+
+    def ahead(self, region: Region, time_s: float) -> Region:
+        """Move a region from when they were last seen to where they were heading."""
+        unseen_s = min(time_s - self.seen_s, _MAX_STRAY_S)
+        x, y = (speed * unseen_s for speed in self.velocity)
+        return replace(region, x=region.x + x, y=region.y + y)
+
+    def surprise(self, head: Region, time_s: float) -> float:
+        """How far a head is from where theirs was heading."""
+        return self.ahead(self.head, time_s).distance(head)
 
     def can_reach(self, head: Region, time_s: float) -> bool:
         """Whether their head can have come to be there. Those hidden for long have stood still."""
@@ -80,7 +102,7 @@ class People:
     def update(self, time_s: float, image: Colour) -> list[Person]:
         """Return those who are in the next image."""
         self._people = [p for p in self._people if time_s - p.seen_s <= MEMORY_S]
-        lost = self._follow_bodies(time_s, image) | self._follow_faces(image)
+        lost = self._follow_bodies(time_s, image) | self._follow_faces(time_s, image)
         self._note_heads(time_s)
         if lost or time_s - self._searched_s >= self._settings.search_interval_s:
             self._searched_s = time_s
@@ -97,9 +119,9 @@ class People:
     def _note_heads(self, time_s: float) -> None:
         for person in self._people:
             if person.mesh:
-                person.head, person.seen_s = person.mesh.region, time_s
+                person.see(person.mesh.region, time_s)
             elif person.pose:
-                person.head, person.seen_s = person.pose.head, time_s
+                person.see(person.pose.head, time_s)
 
     def _follow_bodies(self, time_s: float, image: Colour) -> bool:
         """Say whether one was lost."""
@@ -107,29 +129,32 @@ class People:
         for person in self._people:
             if last := person.pose:
                 axis = person.smooth_axis(person.seen_s, last.axis, 2 * last.pixels_per_m)
-                pose = self._blazepose.fit(image, body_region(*axis))
-                followed.append((pose.head.distance(last.head), person, pose))
+                pose = self._blazepose.fit(image, person.ahead(body_region(*axis), time_s))
+                followed.append((person.surprise(pose.head, time_s), person, pose))
                 person.pose = None
-        # When people cross, both regions can settle on the one in front, who has moved least.
+        # When people cross, both regions can settle on the one in front, who was expected there.
         for _, person, pose in sorted(followed, key=lambda entry: entry[0]):
             plausible = pose.presence >= _MIN_PRESENCE and person.can_reach(pose.head, time_s)
             if plausible and not self._has_body(pose.head):
                 person.pose = pose
         return any(person.pose is None for _, person, _ in followed)
 
-    def _follow_faces(self, image: Colour) -> bool:
+    def _follow_faces(self, time_s: float, image: Colour) -> bool:
         """Say whether someone was lost with their face."""
         if not self._settings.faces:
             return False
-        followed = [(person, person.mesh) for person in self._present()]
-        for person, _ in followed:
+        followed = []
+        for person in self._present():
+            expected = person.ahead(person.head, time_s)
+            mesh = self._face_mesh.fit(image, expected) if person.mesh else None
+            surprise = person.surprise(mesh.region, time_s) if mesh else math.inf
+            followed.append(((person.pose is None, surprise), person, mesh))
             person.mesh = None
-        for person, last in sorted(followed, key=lambda entry: entry[0].pose is None):
-            mesh = self._face_mesh.fit(image, last.region) if last else None
+        for _, person, mesh in sorted(followed, key=lambda entry: entry[0]):
             if not self._is_free_face(mesh, person.pose) and person.pose:
                 mesh = self._fit_new_face(image, person.pose.head)
             person.mesh = mesh if self._is_free_face(mesh, person.pose) else None
-        return any(not (person.pose or person.mesh) for person, _ in followed)
+        return any(not (person.pose or person.mesh) for _, person, _ in followed)
 
     def _search(self, time_s: float, image: Colour) -> None:
         height, width = image.shape[:2]
@@ -176,8 +201,8 @@ class People:
             return None
         near = near or [p for p in self._people if p not in present and p.can_reach(head, time_s)]
         if near:
-            person = min(near, key=lambda person: person.head.distance(head))
-            person.head, person.seen_s = head, time_s
+            person = min(near, key=lambda person: person.surprise(head, time_s))
+            person.see(head, time_s)
             return person
         strength = self._settings.smoothing
         person_id = f"person{next(self._numbers)}"
