@@ -10,13 +10,11 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 
 from emotion_perception.limits import MAX_SEGMENT_S
-from emotion_perception.pipeline.suddenness import suddenness
+from emotion_perception.pipeline.excursions import Excursion
+from emotion_perception.pipeline.suddenness import SPAN, is_sudden, no_poses
 from emotion_perception.points.frames import Points
 from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import Settings, setting
-
-_SPAN = frame_count(0.2)
-"""A turn is measured across this many frames."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +25,10 @@ class SegmenterSettings(Settings):
         6.0, "A bone that turns this far in 0.2 s is moving", between=(0.01, 90)
     )
     jitter_factor: float = setting(
-        4.0, "A bone's end must also move this many times the sensor's noise", between=(0, 50)
+        4.0, "The turn must also be this many times what noise would give", between=(0, 50)
     )
+    averaged: bool = setting(True, "Average the frames, and also find turns that take 0.4 s")
+    split: bool = setting(True, "Separate large movements that follow without a pause")
     padding_s: float = setting(0.0, "Time added before and after a movement", between=(0, 2))
     pause_s: float = setting(0.3, "A pause this long ends a movement", between=(0.05, 5))
     verdict_every_s: float = setting(
@@ -36,7 +36,9 @@ class SegmenterSettings(Settings):
     )
     max_length_s: float = setting(6.0, "Longer movements are cut", between=(1, MAX_SEGMENT_S))
 
-    presets: ClassVar = {"paper": {"padding_s": 0.67, "pause_s": 1.33}}
+    presets: ClassVar = {
+        "paper": {"averaged": False, "split": False, "padding_s": 0.67, "pause_s": 1.33}
+    }
 
 
 class Window(NamedTuple):
@@ -53,41 +55,53 @@ class MovementFinder:
 
     def __init__(self) -> None:
         self._frames: deque[Points] = deque(maxlen=frame_count(MAX_SEGMENT_S))
+        self._poses = no_poses()
         self._now = -1
         self._free = 0
         """The first frame that belongs to no earlier movement."""
-        self._first: int | None = None
+        self._first = 0
+        self._excursion: Excursion | None = None
+        """None while the person is still."""
         self._moved = 0
         self._reported = 0
 
     def push(self, frame: Points, jitter: float, settings: SegmenterSettings) -> Window | None:
         """Take the next frame (points, 3), and the sensor's noise."""
         self._frames.append(frame)
-        self._now += 1
-        before = self._frames[max(0, len(self._frames) - 1 - _SPAN)]
-        if suddenness(before, frame, settings.threshold_deg, settings.jitter_factor * jitter) > 1:
-            self._moved = self._now
-            if self._first is None:
-                self._first = max(self._now - _SPAN - frame_count(settings.padding_s), self._free)
-                self._reported = self._now
-        if self._first is None:
+        now = self._now = self._now + 1
+        noise = settings.jitter_factor * jitter
+        if is_sudden(self._poses, now, frame, settings.threshold_deg, noise, settings.averaged):
+            self._moved = now
+            if self._excursion is None:
+                self._begin(max(now - SPAN, self._free), frame_count(settings.padding_s))
+        if self._excursion is None:
             return None
-        paused = self._now - self._moved >= frame_count(max(settings.pause_s, settings.padding_s))
-        if paused or self._now - self._first + 1 >= frame_count(settings.max_length_s):
+        paused = now - self._moved >= frame_count(max(settings.pause_s, settings.padding_s))
+        if paused or now - self._first + 1 >= frame_count(settings.max_length_s):
             return self.close(settings)
-        if self._now - self._reported >= frame_count(settings.verdict_every_s):
-            self._reported = self._now
-            return self._window(self._first, self._now, final=False)
+        last = self._excursion.end(self._poses, now) if settings.split else None
+        if last is not None and self._moved == now:
+            window = self._finish(last)
+            self._begin(self._free, 0)
+            return window
+        if now - self._reported >= frame_count(settings.verdict_every_s):
+            self._reported = now
+            return self._window(self._first, now, final=False)
         return None
 
     def close(self, settings: SegmenterSettings) -> Window | None:
         """End the movement that is under way, if there is one."""
-        if self._first is None:
+        if self._excursion is None:
             return None
-        last = min(self._moved + frame_count(settings.padding_s), self._now)
-        window = self._window(self._first, last, final=True)
-        self._first, self._free = None, last + 1
-        return window
+        return self._finish(min(self._moved + frame_count(settings.padding_s), self._now))
+
+    def _begin(self, onset: int, padding: int) -> None:
+        self._first, self._reported = max(onset - padding, self._free), self._now
+        self._excursion = Excursion(self._poses, onset)
+
+    def _finish(self, last: int) -> Window:
+        self._excursion, self._free = None, last + 1
+        return self._window(self._first, last, final=True)
 
     def _window(self, first: int, last: int, *, final: bool) -> Window:
         frames = list(islice(reversed(self._frames), self._now - last, self._now - first + 1))

@@ -11,6 +11,7 @@ from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
 from emotion_perception.points.frames import NO_CONFIDENCES, Points, TrackedPoints
 from emotion_perception.points.names import NAMED_POINTS
+from emotion_perception.points.resampling import RATE_HZ
 
 MIN_CONFIDENCE = 0.3
 """Below this, a limb is the tracker's guess, such as a leg behind a table."""
@@ -18,6 +19,7 @@ MIN_CONFIDENCE = 0.3
 _MAX_COORDINATE = 1e7
 _SPIKE_RATIO = 3.0
 _JITTER_MEMORY_S = 2.0
+_MEDIAN_OF_NORMAL = 0.6745
 
 _LIMB_PARTS = ("elbow", "wrist", "hand", "knee", "ankle", "foot")
 _IS_LIMB = {
@@ -72,7 +74,11 @@ class Cleaner:
 
     def __init__(self, point_count: int) -> None:
         self.jitter = 0.0
-        """The sensor's noise: how far a typical point strays from between its neighbours."""
+        """The sensor's noise on its worst axis, as a standard deviation per frame at `RATE_HZ`.
+
+        It is on the high side at first, while few frames vouch for it.
+        """
+        self._measured = 0.0
         self._recent = np.full((3, point_count, 3), np.nan, np.float32)
         self._times_s = (0.0, 0.0)
         self._count = 0
@@ -88,17 +94,24 @@ class Cleaner:
             return None
         # The second frame's neighbour is the first, which is not trusted.
         if self._count > 3 and stray >= 0:
-            weight = max(1 / (self._count - 3), (time_s - middle_s) / _JITTER_MEMORY_S)
-            self.jitter += min(weight, 1.0) * (stray - self.jitter)
+            step_s, doubt = (time_s - before_s) / 2, 1 / (self._count - 3)
+            # The neighbours are noisy too, and a faster sensor averages more of its noise away.
+            noise = stray * math.sqrt(step_s * RATE_HZ / (1 + share**2 + (1 - share) ** 2))
+            weight = min(max(doubt, step_s / _JITTER_MEMORY_S), 1.0)
+            self._measured += weight * (noise / _MEDIAN_OF_NORMAL - self._measured)
+            self.jitter = self._measured * (1 + doubt)
         return middle_s, mended
 
 
 @kernel
 def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
-    """Shift `frame` into `recent` (3, points, 3). Return the one before, and its median stray."""
+    """Shift `frame` into `recent` (3, points, 3). Return the one before, and its stray.
+
+    That is how far the median point lies from between its neighbours, on the worst axis.
+    """
     count = len(frame)
     mended = np.empty((count, 3), np.float32)
-    strays = np.empty(count)
+    strays = np.empty((3, count))
     measured = 0
     for i in range(count):
         earlier, before, middle = (
@@ -108,7 +121,8 @@ def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
         )
         after = v.point(frame, i)
         expected = v.between(before, after, share)
-        stray = v.distance(middle, expected)
+        offset = v.sub(middle, expected)
+        stray = v.norm(offset)
         # A real movement builds up. A glitch leaps from a steady path, and straight back.
         path = v.distance(before, after)
         if v.distance(earlier, before) > path:
@@ -117,13 +131,15 @@ def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
             middle = expected
         if math.isfinite(stray):
             # Capped, so that a glitch of the whole skeleton does not pass for noise.
-            strays[measured] = min(stray, _SPIKE_RATIO * path)
+            for axis in range(3):
+                strays[axis, measured] = min(abs(offset[axis]), _SPIKE_RATIO * path)
             measured += 1
         v.store(mended, i, middle)
         v.store(recent[0], i, before)
         v.store(recent[1], i, middle)
         v.store(recent[2], i, after)
-    return mended, _median(strays[:measured])
+    x, y, z = strays[0, :measured], strays[1, :measured], strays[2, :measured]
+    return mended, max(_median(x), _median(y), _median(z))
 
 
 @kernel
