@@ -15,6 +15,8 @@ if TYPE_CHECKING:
 METHODS = {
     "dtw_svm": "emotion_perception.models.dtw_svm:DtwSvm",
     "sss_knn": "emotion_perception.models.sss_knn:SssKnn",
+    "stats_ridge": "emotion_perception.models.stats_ridge:StatsRidge",
+    "shape_net": "emotion_perception.models.shape_net:ShapeNet",
 }
 
 

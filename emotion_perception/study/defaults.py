@@ -20,7 +20,7 @@ from emotion_perception.study.training import train
 
 def body_model(data: Path) -> Model:
     """Train on the MPI database's upper bodies, since its actors sit."""
-    model = train(_load_whole(data / "body-mpi" / "manifest.csv"), find_method("dtw_svm"))
+    model = train(_load_whole(data / "body-mpi" / "manifest.csv"), find_method("stats_ridge"))
     model.card["training_data"] |= {
         "name": "MPI Emotional Body Expressions Database (Volkova et al. 2014)",
         "terms": "CC BY 4.0 according to third parties; not confirmed with its makers",

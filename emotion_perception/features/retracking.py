@@ -1,0 +1,38 @@
+"""Imagine a body as another tracker would have seen it, so that one model serves them all."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from emotion_perception.features.signals import is_flat
+from emotion_perception.points.body_frame import to_body_frame
+from emotion_perception.points.frames import Points
+from emotion_perception.points.names import JOINT, both
+
+_MOST_NOISE = np.array((0.016, 0.016, 0.026), np.float32)
+"""In trunks, which are about half a metre long. Depth is the noisiest."""
+_TURN_DEG = 17.0
+_OPTIONAL = (
+    ([JOINT["nose"]], 0.5),
+    ([JOINT[name] for name in both("hand")], 0.15),
+    ([JOINT["hip_center"]], 0.1),
+)
+"""Points that trackers lack or lose, and how often."""
+
+
+def retracked(clip: Points, random: np.random.Generator, *, flat: bool = False) -> Points:
+    """Film (frames, points, 3) again, roughly from the front, with noise and fewer points.
+
+    With `flat`, the tracker has no depth.
+    """
+    turn = np.radians(random.normal(0, _TURN_DEG))
+    cos, sin = np.cos(turn), np.sin(turn)
+    camera = np.array([[cos, 0, sin], [0, -1, 0], [sin, 0, -cos]], np.float32)
+    seen = (to_body_frame(clip).reshape(-1, 3) @ camera).reshape(clip.shape)
+    seen += random.random() * _MOST_NOISE * random.standard_normal(clip.shape, np.float32)
+    if flat or is_flat(clip):
+        seen[..., 2] = 0
+    for points, chance in _OPTIONAL:
+        if random.random() < chance or np.isnan(clip[:, points[0], 0]).all():
+            seen[:, points] = np.nan
+    return seen
