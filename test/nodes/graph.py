@@ -1,0 +1,224 @@
+"""A real ROS graph for tests: our executables as processes, and one node that watches them."""
+
+import contextlib
+import os
+import platform
+import subprocess
+import time
+
+import pytest
+
+if platform.machine() != "x86_64":
+    pytest.importorskip("rclpy", reason="no ROS 2 is sourced, and its wheels are for x86_64")
+
+import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
+from emotion_perception.msg import BodyJoints, Emotion, FaceVertices, Segments
+from lifecycle_msgs.msg import Transition
+from lifecycle_msgs.srv import ChangeState, GetState
+from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
+from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import String, UInt64
+from visualization_msgs.msg import MarkerArray
+
+from emotion_perception.messages import MessageBuilder
+from emotion_perception.nodes.local_graph import private_domain, start_node, stop_node
+from emotion_perception.nodes.topics import POINTS
+from emotion_perception.points.frames import Frame
+
+PATIENT = {"max_delay_s": 3600, "input_timeout_s": 3600}
+"""Parameters with which a busy test machine is not taken for an overload or a dead sensor."""
+
+TIMEOUT_S = 180
+"""Only a failure waits this long. It allows for compiling kernels on a busy machine."""
+
+TYPES = {
+    "bodies": BodyJoints,
+    "faces": FaceVertices,
+    "segments": Segments,
+    "emotion": Emotion,
+    "body": Emotion,
+    "face": Emotion,
+    "markers": MarkerArray,
+    "progress": UInt64,
+    "diagnostics": DiagnosticArray,
+    "clock": Clock,
+    "say": String,
+}
+"""By the last part of a topic's name."""
+
+build = MessageBuilder()
+
+
+@contextlib.contextmanager
+def open_graph(folder):
+    with private_domain():
+        context = rclpy.Context()
+        rclpy.init(args=[], context=context)
+        graph = Graph(context, folder)
+        try:
+            yield graph
+        finally:
+            graph.close()
+            context.shutdown()
+
+
+class Graph:
+    def __init__(self, context, folder):
+        self.node = rclpy.create_node("watcher", context=context)
+        self.processes = {}
+        self._executor = SingleThreadedExecutor(context=context)
+        self._executor.add_node(self.node)
+        self._folder = folder
+        self._started = []
+        self._publishers = {}
+        self._undo = contextlib.ExitStack()
+        self._statuses = {}
+        self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
+
+    def start(self, name, *ros_arguments, **parameters):
+        environment = os.environ | {
+            "ROS_LOG_DIR": str(self._folder),
+            "NUMBA_DEBUG_CACHE": "1",
+            "PYTHONUNBUFFERED": "1",
+        }
+        with (self._folder / f"{name}.txt").open("w") as log:
+            process = self.processes[name] = start_node(
+                name,
+                parameters,
+                *ros_arguments,
+                stdout=log,
+                stderr=subprocess.STDOUT,
+                env=environment,
+            )
+        self._started.append(process)
+        return process
+
+    def log(self, name):
+        """What the last process of this name has written."""
+        return (self._folder / f"{name}.txt").read_text()
+
+    def spin(self, seconds):
+        end_s = time.monotonic() + seconds
+        while (left_s := end_s - time.monotonic()) > 0:
+            self._executor.spin_once(left_s)
+
+    def wait(self, condition):
+        """Spin until `condition()` is true, and return it."""
+        end_s = time.monotonic() + TIMEOUT_S
+        while not (result := condition()):
+            if time.monotonic() > end_s:
+                logs = "\n".join(map(self.log, self.processes)).splitlines()
+                pytest.fail("\n".join(["Timed out", *(x for x in logs if "[cache]" not in x)]))
+            self._executor.spin_once(0.02)
+        return result
+
+    def wait_for_exit(self, name):
+        self.wait(lambda: self.processes[name].poll() is not None)
+        return self.processes[name].returncode
+
+    def wait_for_active(self, *names):
+        for name in names:
+            self.wait(lambda name=name: self.state(name) == "active")
+
+    def listen(self, topic, callback=None):
+        """Subscribe, and return the list that the messages go to."""
+        heard = []
+        subscription = self.node.create_subscription(
+            _type(topic), topic, callback or heard.append, 5000
+        )
+        self._undo.callback(self.node.destroy_subscription, subscription)
+        if self.node.count_publishers(topic):
+            self.wait(subscription.get_publisher_count)
+            self.spin(0.3)  # For the other end to learn of it too.
+        return heard
+
+    def publisher(self, topic, *, reliable=True, heard=True):
+        if topic not in self._publishers:
+            policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
+            qos = QoSProfile(depth=5000, reliability=policy)
+            publisher = self._publishers[topic] = self.node.create_publisher(
+                _type(topic), topic, qos
+            )
+            self._undo.callback(self.node.destroy_publisher, publisher)
+            if heard:
+                self.wait(publisher.get_subscription_count)
+                self.spin(0.3)
+        return self._publishers[topic]
+
+    def send(self, frames, period_s=0.004):
+        """Publish as a plain driver does."""
+        for frame in frames:
+            self.publisher(POINTS[frame.modality]).publish(build.frame(frame))
+            self.spin(period_s)
+
+    def status(self, name, beginning=""):
+        """Wait for a node's next diagnostic that begins so. Return its message and values."""
+        self._statuses.pop(name, None)
+        self.wait(lambda: name in self._statuses and self._statuses[name][0].startswith(beginning))
+        return self._statuses[name]
+
+    def state(self, name):
+        return self._call(GetState, f"{name}/get_state").current_state.label
+
+    def change_state(self, name, label):
+        return self._call(
+            ChangeState, f"{name}/change_state", transition=Transition(label=label)
+        ).success
+
+    def set(self, name, **values):
+        """Set a parameter. Return the reason for a refusal, or None."""
+        parameters = [Parameter(key, value=v).to_parameter_msg() for key, v in values.items()]
+        (result,) = self._call(
+            SetParameters, f"{name}/set_parameters", parameters=parameters
+        ).results
+        return None if result.successful else result.reason
+
+    def set_for_test(self, name, before, **values):
+        assert self.set(name, **values) is None
+        self._undo.callback(self.set, name, **dict.fromkeys(values, before))
+
+    def describe(self, name, parameter):
+        service = f"{name}/describe_parameters"
+        return self._call(DescribeParameters, service, names=[parameter]).descriptors[0]
+
+    def tidy(self):
+        """End the streams of one test, and undo what it set up."""
+        for modality, topic in POINTS.items():
+            if topic in self._publishers:
+                self.send([Frame(modality, 0, end_of_stream=True)], 0.1)
+        self._publishers.clear()
+        self._undo.close()
+        self.wait(lambda: not any(map(self.node.count_publishers, POINTS.values())))
+        self.spin(0.3)
+
+    def close(self):
+        for process in reversed(self._started):
+            stop_node(process)
+        self._executor.shutdown()
+        self.node.destroy_node()
+
+    def _call(self, service_type, service, **request):
+        client = self.node.create_client(service_type, service)
+        self.wait(client.service_is_ready)
+        future = client.call_async(service_type.Request(**request))
+        self.wait(future.done)
+        self.node.destroy_client(client)
+        return future.result()
+
+    def _on_diagnostics(self, message):
+        for status in message.status:
+            values = {pair.key: pair.value for pair in status.values}
+            self._statuses[status.name.removesuffix(": status")] = status.message, values
+
+
+def gone(emotions):
+    """The ids that were announced as gone, once for each time."""
+    return [emotion.person_id for emotion in emotions if not emotion.tracked]
+
+
+def _type(topic):
+    return TYPES[topic.rpartition("/")[2]]

@@ -1,0 +1,224 @@
+"""Running nodes, fed as sensors feed them, and steered as operators steer them."""
+
+import array
+import dataclasses
+import signal
+
+import acting
+import pytest
+from nodes.graph import build, gone
+
+from emotion_perception.messages import stamp_from_message
+from emotion_perception.points.frames import Frame
+
+
+@pytest.fixture(scope="module")
+def angry():
+    return acting.acted("body", "angry", 2.5, noise_m=0.003)
+
+
+@pytest.fixture(scope="module")
+def smiling():
+    return acting.acted("face", "happy", 2.5, noise_m=0.0002)
+
+
+def hears(graph, emotions, label):
+    return graph.wait(lambda: any(emotion.label == label for emotion in emotions))
+
+
+def test_a_best_effort_publisher_is_heard(pipeline, angry):
+    emotions = pipeline.listen("emotion")
+    pipeline.publisher("bodies", reliable=False)
+
+    pipeline.send(angry, 0.01)
+
+    assert hears(pipeline, emotions, "angry")
+
+
+def test_a_sensor_that_dies_takes_its_angry_person_with_it(pipeline, angry):
+    emotions = pipeline.listen("emotion")
+    pipeline.send(angry)
+    hears(pipeline, emotions, "angry")
+    assert not gone(emotions)
+
+    pipeline.set_for_test("segmenter", 3600, input_timeout_s=0.5)
+
+    assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+    assert pipeline.status("segmenter", "no input")[0] == "no input on /bodies"
+
+
+def test_a_face_alone_is_read_and_is_gone_when_its_sensor_dies(pipeline, smiling):
+    emotions = pipeline.listen("emotion")
+    pipeline.send(smiling)
+    hears(pipeline, emotions, "happy")
+
+    pipeline.set_for_test("classifier", 3600, input_timeout_s=0.5)
+
+    assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+
+
+def test_zero_and_stuck_stamps_are_filled_which_is_said_once(pipeline, angry):
+    segments = pipeline.listen("segments")
+    for stamp_ns in (0, 5_000_000_000):
+        segments.clear()
+        pipeline.send([dataclasses.replace(frame, stamp_ns=stamp_ns) for frame in angry], 1 / 40)
+        pipeline.wait(lambda: len(segments) == len(angry))
+
+        stamps = [stamp_from_message(message.header.stamp) for message in segments[3:]]
+        assert stamps == sorted(set(stamps))
+        assert any(message.segments for message in segments)
+    assert pipeline.log("segmenter").count("zero or stuck") == 1
+
+
+def test_a_numbered_message_keeps_a_stamp_of_zero(pipeline, angry):
+    segments = pipeline.listen("segments")
+
+    pipeline.send([dataclasses.replace(angry[0], stamp_ns=0, sequence=1)])
+
+    assert stamp_from_message(pipeline.wait(lambda: segments)[0].header.stamp) == 0
+
+
+def test_bad_messages_are_skipped_with_one_warning(pipeline, angry):
+    emotions = pipeline.listen("emotion")
+    faults = [
+        ("positions", array.array("f", [0.5] * 9)),
+        ("positions", array.array("f", [0.5] * 76)),
+        ("confidences", array.array("f", [1.0])),
+        ("layout", "kinect_v9"),
+        ("space", "inches"),
+    ]
+    for field, value in faults:
+        message = build.frame(angry[0])
+        setattr(message.people[0], field, value)
+        pipeline.publisher("bodies").publish(message)
+
+    assert "/bodies" in pipeline.status("segmenter", "bad input")[0]
+    pipeline.send(angry)
+    hears(pipeline, emotions, "angry")
+    assert pipeline.status("segmenter")[1]["skipped"] == str(len(faults))
+    assert pipeline.log("segmenter").count("Skipped a message on /bodies: layout kinect_v2") == 1
+
+
+def test_a_backlog_is_dropped_and_counted(pipeline, angry):
+    pipeline.set_for_test("segmenter", 3600, max_delay_s=0.5)
+    segments = pipeline.listen("segments")
+    pipeline.send(angry[:1])
+    pipeline.wait(lambda: segments)
+    before = pipeline.status("segmenter")[1]
+
+    pipeline.processes["segmenter"].send_signal(signal.SIGSTOP)
+    pipeline.send(angry[1:40])
+    pipeline.spin(0.2)
+    pipeline.processes["segmenter"].send_signal(signal.SIGCONT)
+    pipeline.set_for_test("segmenter", 3600, max_delay_s=0.01)
+    pipeline.send(angry[40:], 0)
+    pipeline.status("segmenter", "overloaded")
+
+    def counted():
+        after = pipeline.status("segmenter")[1]
+        return sum(int(after[key]) - int(before[key]) for key in ("handled", "dropped"))
+
+    pipeline.wait(lambda: counted() == len(angry) - 1)
+    assert len(segments) < len(angry)
+
+
+def test_diagnostics_tell_an_empty_view_from_tracking(pipeline, angry):
+    pipeline.send([Frame("body", angry[0].stamp_ns - 1)])
+    assert pipeline.status("segmenter", "nobody in view")[1]["people"] == "0"
+
+    pipeline.send(angry)
+
+    values = pipeline.status("classifier", "tracking")[1]
+    assert values["people"] == "1"
+    assert "dtw_svm" in values["body_model"]
+    assert {"rate_hz", "dropped", "latency_ms"} <= values.keys()
+
+
+@pytest.mark.parametrize("name", ["segmenter", "classifier"])
+def test_a_deactivated_node_stops_and_forgets(pipeline, angry, name):
+    emotions = pipeline.listen("emotion")
+    pipeline.send(angry[:60])
+    hears(pipeline, emotions, "angry")
+
+    assert pipeline.change_state(name, "deactivate")
+    assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+    emotions.clear()
+    pipeline.send(angry[60:])
+    assert pipeline.status(name, "not active")
+    assert not emotions
+
+    for transition in ("cleanup", "configure", "activate"):
+        assert pipeline.change_state(name, transition)
+    assert pipeline.status(name, "no input")[1]["people"] == "0"
+    pipeline.send(acting.acted("body", "happy", 2.5, start_s=20, noise_m=0.003))
+    assert hears(pipeline, emotions, "happy")
+
+
+def test_a_parameter_takes_effect_at_once(pipeline, smiling):
+    emotions = pipeline.listen("emotion")
+    pipeline.set_for_test("classifier", -1, min_confidence=1)
+
+    pipeline.send([*smiling, Frame("face", 0, end_of_stream=True)])
+
+    pipeline.wait(lambda: gone(emotions))
+    assert {emotion.label for emotion in emotions} == {"unknown"}
+    assert max(emotion.confidence for emotion in emotions) > 0.6
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"), [(-1.0, "range"), (100, "from 0.05 to 5"), ("soon", "must be a number")]
+)
+def test_a_bad_value_is_refused_with_the_reason(running, value, reason):
+    assert reason in running.set("segmenter", pause_s=value)
+
+
+def test_a_parameter_has_a_description_and_a_range(running):
+    descriptor = running.describe("classifier", "max_wait_s")
+
+    assert "wait" in descriptor.description
+    assert descriptor.floating_point_range[0].to_value == 10
+
+
+def test_a_new_model_is_taken_and_a_bad_one_is_refused(pipeline, models, angry):
+    emotions = pipeline.listen("emotion")
+    assert "face model" in pipeline.set("classifier", body_model=models["face_model"])
+    assert "absent.npz" in pipeline.set("classifier", body_model="absent.npz")
+    pipeline.send(angry)
+    hears(pipeline, emotions, "angry")
+    assert set(emotions[-1].labels) == set(acting.LABELS)
+
+    pipeline.set_for_test("classifier", models["body_model"], body_model="default")
+    pipeline.send(acting.acted("body", "happy", 2.5, start_s=3.5))
+    pipeline.wait(lambda: "neutral" in emotions[-1].labels)
+
+    assert pipeline.set("classifier", body_model="none") is None
+    assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+
+
+def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):
+    assert pipeline.node.count_subscribers("bodies") == 1
+    markers = pipeline.listen("emotion/markers")
+    pipeline.wait(lambda: pipeline.node.count_subscribers("bodies") == 2)
+
+    pipeline.send(scene[:150], 0.01)
+
+    drawn = pipeline.wait(
+        lambda: next(
+            (m.markers for m in markers if "=1+1: happy" in [x.text for x in m.markers]), 0
+        )
+    )
+    assert sorted(m.ns for m in drawn if m.ns) == sorted(["skeleton", "face", "label"] * 2)
+    assert {len(m.points) for m in drawn if m.ns == "skeleton"} == {2 * 19}
+    pipeline.tidy()
+    pipeline.wait(lambda: pipeline.node.count_subscribers("bodies") == 1)
+
+
+def test_the_example_behaviour_answers_a_smile(pipeline, smiling):
+    said = pipeline.listen("say")
+    pipeline.start("example_behaviour")
+    pipeline.wait(lambda: pipeline.node.count_subscribers("emotion"))
+    pipeline.spin(0.3)
+
+    pipeline.send(smiling)
+
+    assert pipeline.wait(lambda: [message.data for message in said if "smile" in message.data])

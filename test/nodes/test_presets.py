@@ -1,0 +1,36 @@
+import pytest
+
+from emotion_perception.errors import SettingError
+from emotion_perception.nodes.presets import plan
+
+
+def test_with_no_source_nothing_makes_up_people():
+    assert plan("", {"rate": "", "body_model": ""}) == {"segmenter": {}, "classifier": {}}
+
+
+def test_each_argument_reaches_its_node_with_its_type():
+    arguments = {"input": "2024", "rate": "0", "loop": "True", "face_model": "none"}
+
+    assert plan("replay", arguments) == {
+        "replay": {"input": "2024", "rate": 0.0, "loop": True},
+        "segmenter": {},
+        "classifier": {"face_model": "none"},
+    }
+
+
+def test_the_demo_loops_unless_told_not_to():
+    assert plan("demo", {})["replay"] == {"input": "demo", "loop": True}
+    assert plan("demo", {"loop": "false"})["replay"]["loop"] is False
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "cause"),
+    [
+        ("kinect_v9", {}, "source takes demo, replay"),
+        ("", {"input": "a.mcap"}, "source:=replay"),
+        ("replay", {"rate": "fast"}, "rate must be a number"),
+    ],
+)
+def test_a_mistake_is_named(source, arguments, cause):
+    with pytest.raises(SettingError, match=cause):
+        plan(source, arguments)

@@ -1,0 +1,166 @@
+"""Nodes that start, are refused, are stopped and are started again."""
+
+import re
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import acting
+import pytest
+from nodes.graph import Clock, build, gone
+
+from emotion_perception.recordings import write_emotions, write_recording
+
+
+def complaints(log):
+    return re.findall(r".*(?:Traceback|Error|\[ERROR]).*", log)
+
+
+def test_a_wrong_topic_is_named_with_the_right_one(graph):
+    graph.publisher("kinect/bodies", heard=False)
+    graph.start("segmenter", "-r", "bodies:=typo")
+
+    assert graph.status("segmenter", "no input")[0] == "no input on /typo"
+    graph.wait(lambda: re.search("No input on /typo.*/kinect/bodies", graph.log("segmenter")))
+
+
+def test_without_autostart_a_node_waits_for_its_manager(graph):
+    graph.start("classifier", autostart=False, body_model="absent.npz")
+    assert graph.state("classifier") == "unconfigured"
+
+    assert not graph.change_state("classifier", "configure")
+    assert graph.set("classifier", body_model="default") is None
+    for transition in ("configure", "activate", "shutdown"):
+        assert graph.change_state("classifier", transition)
+
+    assert graph.state("classifier") == "finalized"
+
+
+def test_a_bad_start_is_refused_with_its_cause(graph, models, tmp_path):
+    cut = tmp_path / "cut.npz"
+    cut.write_bytes(Path(models["body_model"]).read_bytes()[:500])
+    write_emotions(tmp_path / "other.mcap", [], 0)
+    cases = [
+        ("classifier", {"body_model": cut}, "cut.npz"),
+        ("classifier", {"body_model": models["face_model"]}, "it is a face model"),
+        ("segmenter", {"pause_s": 99.0}, "pause_s"),
+        ("replay", {"input": tmp_path / "other.mcap"}, "no bodies or faces"),
+        ("all_in_one", {"source": "kinect_v9"}, "source takes"),
+    ]
+    for name, parameters, cause in cases:
+        graph.start(name, **parameters)
+
+        assert graph.wait_for_exit(name) == 2
+        (complaint,) = complaints(graph.log(name))
+        assert cause in complaint
+
+
+@pytest.mark.parametrize(
+    ("number", "moment"),
+    [(signal.SIGINT, "importing"), (signal.SIGTERM, "loading"), (signal.SIGINT, "playing")],
+)
+def test_a_signal_ends_the_process_quietly(graph, models, number, moment):
+    emotions = graph.listen("emotion")
+    process = graph.start("all_in_one", source="demo", rate=0, **models)
+    reached = {
+        "importing": lambda: "numpy" in Path(f"/proc/{process.pid}/maps").read_text(),
+        "loading": lambda: "[cache]" in graph.log("all_in_one"),
+        "playing": lambda: emotions,
+    }
+    graph.wait(reached[moment])
+
+    process.send_signal(number)
+    process.send_signal(number)
+
+    assert graph.wait_for_exit("all_in_one") == 0
+    assert not complaints(graph.log("all_in_one"))
+    graph.wait(lambda: not emotions or not emotions[-1].tracked)
+
+
+def test_a_fast_clock_does_not_wake_a_node_but_stamps_what_has_no_stamp(graph):
+    process = graph.start("segmenter", use_sim_time=True)
+    graph.wait_for_active("segmenter")
+    segments, clock = graph.listen("segments"), graph.publisher("clock")
+
+    def wakes():
+        status = Path(f"/proc/{process.pid}/task/{process.pid}/status").read_text()
+        return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
+
+    before = wakes()
+    for milliseconds in range(1000):
+        clock.publish(Clock(clock=build.time(500 * 10**9 + milliseconds * 10**6)))
+        time.sleep(0.001)
+    assert wakes() - before < 300
+
+    graph.send(acting.acted("body", "sad", 0.03, start_s=0))
+    assert 490 < graph.wait(lambda: segments)[0].header.stamp.sec <= 500
+
+
+def test_replay_waits_for_a_subscriber_and_needs_no_classifier(graph, bag, scene):
+    graph.start("replay", input=bag, rate=5, wait_s=1)
+    graph.status("replay", "waiting for a subscriber")
+    assert "clean up" in graph.set("replay", input="demo")
+
+    heard = []
+    for topic, kind in graph.node.get_topic_names_and_types():
+        if topic in ("/bodies", "/faces") and kind:
+            graph.listen(topic, heard.append)
+
+    assert graph.wait_for_exit("replay") == 0
+    graph.wait(lambda: len(heard) == len(scene) + 2)
+    heard.sort(key=lambda message: message.sequence)
+    assert [message.sequence for message in heard] == list(range(1, len(heard) + 1))
+    assert [m.header.stamp for m in heard[:-2]] == [build.time(frame.stamp_ns) for frame in scene]
+    assert [message.end_of_stream for message in heard[-3:]] == [False, True, True]
+
+
+def test_verdicts_resume_after_each_node_is_killed_and_restarted(graph, models, tmp_path):
+    write_recording(tmp_path / "angry.mcap", acting.acted("body", "angry"))
+    nodes = {
+        "replay": {"input": tmp_path / "angry.mcap", "rate": 4, "loop": True},
+        "segmenter": {},
+        "classifier": models,
+    }
+    emotions = graph.listen("emotion")
+    for name, parameters in nodes.items():
+        graph.start(name, **parameters)
+    graph.wait(lambda: emotions)
+
+    for name, parameters in nodes.items():
+        graph.processes[name].kill()
+        graph.start(name, **parameters)
+        graph.wait(lambda name=name: "Active" in graph.log(name))
+        graph.spin(0.2)
+        emotions.clear()
+
+        assert graph.wait(lambda: any(emotion.label == "angry" for emotion in emotions))
+
+    graph.processes["replay"].kill()
+    emotions.clear()
+    graph.wait(lambda: graph.status("classifier", "no input")[1]["people"] == "0")
+    assert not emotions or gone(emotions[-1:])
+
+
+def demo(*arguments):
+    command = [sys.executable, "-m", "emotion_perception.nodes.demo", *arguments]
+    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+
+
+def test_the_demo_prints_what_it_hears_and_ends():
+    result = demo()
+
+    assert result.returncode == 0
+    assert "generated" in result.stderr
+    heading, *rows = (line.split() for line in result.stdout.splitlines())
+    assert heading[:3] == ["time_s", "person_id", "tracked"]
+    assert rows[0][1:3] == ["puppet", "true"]
+    assert rows[-1][1:3] == ["puppet", "false"]
+
+
+def test_the_demo_names_a_bad_input():
+    result = demo("absent.csv")
+
+    assert result.returncode == 2
+    assert result.stderr == "error: absent.csv: no such file\n"

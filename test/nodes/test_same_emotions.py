@@ -1,0 +1,148 @@
+"""However a recording reaches the nodes, they say what `annotate` says."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+from nodes.graph import gone
+
+from emotion_perception.messages import stamp_from_message
+from emotion_perception.points.frames import NS_PER_S, with_ends
+
+IDS = {"=1+1", "../<b>"}
+
+
+@pytest.fixture(scope="module")
+def annotated(bag, models):
+    options = [f"--{name.replace('_', '-')}={path}" for name, path in models.items()]
+    command = [sys.executable, "-m", "emotion_perception.cli", "annotate", bag, *options]
+    output = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
+    return [json.loads(line) for line in output.splitlines()]
+
+
+def assert_same(emotions, annotated):
+    def seconds(stamp):
+        return (stamp_from_message(stamp) - 100 * NS_PER_S) / NS_PER_S
+
+    assert [
+        (seconds(e.start), seconds(e.header.stamp), e.person_id, e.source, e.label)
+        for e in emotions
+    ] == [(r["start"], r["end"], r["person_id"], r["source"], r["label"]) for r in annotated]
+    for emotion, row in zip(emotions, annotated, strict=True):
+        probabilities = dict(zip(emotion.labels, emotion.probabilities, strict=True))
+        assert probabilities == pytest.approx(row["probabilities"], abs=1e-6)
+
+
+def replayed(graph, emotions):
+    assert graph.wait_for_exit("replay") == 0
+    graph.wait(lambda: len(gone(emotions)) >= len(IDS))
+    return emotions
+
+
+def test_a_replayed_bag_gives_the_emotions_of_annotate(pipeline, bag, annotated):
+    emotions, body, face = map(pipeline.listen, ["emotion", "emotion/body", "emotion/face"])
+    pipeline.start("replay", input=bag, rate=0)
+
+    assert_same(replayed(pipeline, emotions), annotated)
+    fused = {(e.person_id, e.label) for e in emotions if e.source == "fused"}
+    assert fused >= {("=1+1", "happy"), ("../<b>", "angry")}
+    assert {(e.person_id, e.source) for e in body} == {(i, "body") for i in IDS}
+    assert {(e.person_id, e.source) for e in face} == {(i, "face") for i in IDS}
+    # The movements under way at the recording's start and at its end were both found.
+    starts = [stamp_from_message(e.start) / NS_PER_S for e in body if e.tracked]
+    assert min(starts) < 100.5
+    assert max(starts) > 104
+
+
+def test_no_kernel_is_compiled_or_loaded_after_a_node_is_active(pipeline, scene):
+    emotions = pipeline.listen("emotion")
+    pipeline.send(with_ends(scene[:120]))
+    pipeline.wait(lambda: gone(emotions))
+
+    for name in ("segmenter", "classifier"):
+        before, after = pipeline.log(name).split("Active")
+        assert "[cache]" in before
+        assert "[cache]" not in after
+
+
+@pytest.mark.parametrize("topic", ["bodies", "faces"])
+def test_a_replay_with_one_topic_delayed_gives_the_same(pipeline, bag, annotated, topic):
+    emotions = pipeline.listen("emotion")
+    late, held = pipeline.publisher(topic), []
+    pipeline.listen(f"early/{topic}", lambda message: held.append((time.monotonic(), message)))
+
+    def relay():
+        while held and held[0][0] + 0.05 < time.monotonic():
+            late.publish(held.pop(0)[1])
+        return len(gone(emotions)) == len(IDS)
+
+    pipeline.start("replay", "-r", f"{topic}:=early/{topic}", input=bag, rate=0)
+    pipeline.wait(relay)
+
+    assert_same(replayed(pipeline, emotions), annotated)
+
+
+@pytest.mark.parametrize("late", ["body", "face"])
+def test_a_plain_publisher_with_one_topic_delayed_gives_the_same(pipeline, scene, annotated, late):
+    emotions = pipeline.listen("emotion")
+    pipeline.publisher("bodies")
+    pipeline.publisher("faces")
+    delay_ns = NS_PER_S // 2
+
+    pipeline.send(
+        sorted(with_ends(scene), key=lambda f: f.stamp_ns + delay_ns * (f.modality == late))
+    )
+    pipeline.wait(lambda: len(gone(emotions)) == len(IDS))
+
+    assert_same(emotions, annotated)
+
+
+def test_a_replay_at_full_speed_waits_for_a_stalled_classifier(pipeline, bag, annotated):
+    pipeline.set_for_test("segmenter", 3600, input_timeout_s=0.5)
+    pipeline.set_for_test("classifier", 3600, max_delay_s=0.01)
+    emotions = pipeline.listen("emotion")
+    pipeline.start("replay", input=bag, rate=0)
+    pipeline.wait(lambda: emotions)
+
+    pipeline.processes["classifier"].send_signal(signal.SIGSTOP)
+    pipeline.spin(3)
+    waited = pipeline.processes["replay"].poll() is None
+    pipeline.processes["classifier"].send_signal(signal.SIGCONT)
+
+    assert waited
+    assert_same(replayed(pipeline, emotions), annotated)
+
+
+def test_each_pass_of_a_loop_gives_the_same(pipeline, bag, annotated):
+    emotions = pipeline.listen("emotion")
+    count = len(annotated)
+    pipeline.start("replay", input=bag, rate=0, loop=True)
+    pipeline.wait(lambda: len(emotions) >= 2 * count)
+    assert pipeline.set("replay", loop=False) is None
+
+    assert pipeline.wait_for_exit("replay") == 0
+    assert_same(emotions[:count], annotated)
+    assert_same(emotions[count : 2 * count], annotated)
+
+
+def test_time_that_jumps_back_starts_afresh(pipeline, scene, annotated):
+    emotions = pipeline.listen("emotion")
+    pipeline.publisher("bodies")
+    pipeline.publisher("faces")
+
+    pipeline.send([*scene[:150], *with_ends(scene)])
+    pipeline.wait(lambda: len(gone(emotions)) == 2 * len(IDS))
+
+    assert_same(emotions[-len(annotated) :], annotated)
+
+
+def test_all_in_one_gives_the_same_in_a_namespace(graph, bag, models, annotated):
+    emotions = graph.listen("robot/emotion")
+    graph.start("all_in_one", "-r", "__ns:=/robot", source="replay", input=bag, rate=0, **models)
+
+    assert graph.wait_for_exit("all_in_one") == 0
+    graph.wait(lambda: len(gone(emotions)) == len(IDS))
+    assert_same(emotions, annotated)
