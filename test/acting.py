@@ -1,12 +1,15 @@
 """Constructed people for tests: frames of a puppet, and small studies of several."""
 
+import itertools
+
 import numpy as np
 
-from emotion_perception.models.method import Clip, Examples
+from emotion_perception.models.method import Examples
 from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
-from emotion_perception.points.layouts import KINECT_HD_FACE, KINECT_V2
+from emotion_perception.points.layouts import FACE_68, KINECT_HD_FACE, KINECT_V2
 from emotion_perception.points.resampling import RATE_HZ
-from emotion_perception.recordings import demo, puppet
+from emotion_perception.recordings import demo, puppet, write_recording
+from emotion_perception.study.clips import make_clip
 
 LAYOUTS = {"body": KINECT_V2, "face": KINECT_HD_FACE}
 NOISE_M = {"body": 0.003, "face": 0.0002}
@@ -50,13 +53,13 @@ def merged(*streams):
 
 
 def clip(modality, emotion, seed=0):
-    """The expressive middle of an act, by a puppet of its own build and pace."""
+    """An act up to its height, by a puppet of its own build and pace."""
     random = np.random.default_rng(seed)
-    times = np.arange(0.8, 3.0, random.uniform(0.8, 1.2) / RATE_HZ)
+    times = np.arange(0.5, 3.0, random.uniform(0.8, 1.2) / RATE_HZ)
     named = np.array([pose(modality, emotion, time_s) for time_s in times])
     named *= random.uniform(0.97, 1.03, 3)
     named += random.normal(0, NOISE_M[modality], named.shape)
-    return Clip(modality, puppet.placed(named))
+    return make_clip(modality, puppet.placed(named), "metric", NOISE_M[modality])
 
 
 def examples(modality, labels=LABELS, people=3, takes=2):
@@ -65,3 +68,24 @@ def examples(modality, labels=LABELS, people=3, takes=2):
     clips = [clip(modality, labels[label], seed) for seed, (_, label) in enumerate(rows)]
     who, classes = np.array(rows).T
     return Examples(clips, tuple(labels), classes, who, who)
+
+
+def study(folder, modality, people=("p1", "p2", "p3"), labels=LABELS, takes=2):
+    """Write a points CSV for each take, and return the path of their manifest."""
+    lines = ["path,label,person"]
+    for seed, (who, take, label) in enumerate(itertools.product(people, range(takes), labels)):
+        filmed = frames(
+            lambda time_s, label=label, seed=seed: pose(
+                modality, label, 0.7 + seed % 5 / 20 + time_s
+            ),
+            2.0,
+            modality,
+            fps=15,
+            noise_m=NOISE_M[modality],
+            seed=seed,
+            layout=FACE_68 if modality == "face" else None,
+        )
+        write_recording(folder / f"{who}-{label}-{take}.csv", filmed)
+        lines.append(f"{who}-{label}-{take}.csv,{label},{who}")
+    (folder / "manifest.csv").write_text("\n".join(lines) + "\n")
+    return folder / "manifest.csv"

@@ -31,7 +31,7 @@ from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
 _LEGS = both("knee", "ankle", "foot")
-_PAPER: dict[str, Any] = {"frames": 0, "steps": 0, "scaling": "range"}
+_PAPER: dict[str, Any] = {"frames": 0, "steps": 0, "live_windows": 0, "scaling": "range"}
 _WINDOW_S: dict[Modality, float] = {"body": 20.0, "face": 2.0}
 """A longer clip is read in windows of this length, so that the cost grows only with its length."""
 
@@ -48,6 +48,9 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         "auto",
         "Whether legs count; auto leaves them out if most clips show people sitting",
         choices=("auto", "yes", "no"),
+    )
+    live_windows: int = setting(
+        400, "How many of the segmenter's windows to train on, beside the clips", between=(0, 5000)
     )
     scaling: str = setting(
         "standard",
@@ -76,9 +79,13 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         method = self
         if self.legs == "auto" and modality == "body":
             method = dataclasses.replace(self, legs="yes" if _standing(examples.clips) else "no")
-        described = [method.describe(clip.positions, modality) for clip in examples.clips]
-        windows = [window for clip in described for window in clip]
-        owners = np.repeat(np.arange(len(described)), [len(clip) for clip in described])
+        described = [
+            (owner, window)
+            for owner, piece in _pieces(examples.clips, self.live_windows)
+            for window in method.describe(piece, modality)
+        ]
+        owners = np.array([owner for owner, _ in described], np.int64)
+        windows = [window for _, window in described]
         if len(np.unique(examples.classes[owners])) < len(examples.labels):
             raise ModelError(f"for some label, no clip shows enough of a {modality}")
         reference = self.reference(raw for raw, _ in windows)
@@ -120,6 +127,14 @@ class _Reader(WindowReader):
 
     def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
         return self._judge(clip)
+
+
+def _pieces(clips: Sequence[Clip], most: int) -> list[tuple[int, Points]]:
+    """Each clip, and an even choice of the windows cut from them, with the clips' numbers."""
+    whole = [(index, clip.positions) for index, clip in enumerate(clips)]
+    cut = [(index, clip.positions[at]) for index, clip in enumerate(clips) for at in clip.windows]
+    chosen = np.linspace(0, len(cut) - 1, min(most, len(cut))).astype(int)
+    return whole + [cut[index] for index in chosen]
 
 
 def _standing(clips: Sequence[Clip]) -> bool:

@@ -33,6 +33,8 @@ class Clip:
     space: Space = "metric"
     jitter: float = 0.0
     """The sensor's noise, as the cleaner measured it."""
+    windows: tuple[slice, ...] = ()
+    """Where the segmenter would cut a body's clip live, so that methods can train on the same."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,6 +16,7 @@ Scores = NDArray[np.float64]
 
 _INNER_FOLDS = 6
 _UNCALIBRATED = 1.0
+_NEGLIGIBLE_LOSS = 0.005
 
 
 def softmax(scores: Scores) -> Probabilities:
@@ -73,7 +74,8 @@ def calibrate(scores: Scores, classes: Indices) -> tuple[float, float]:
 
 
 def choose(held_out_scores: Mapping[K, Scores], classes: Indices) -> tuple[K, float]:
-    """Return the candidate with the least calibrated loss, the first on a tie, and its factor."""
+    """Return the first candidate whose calibrated loss is about the least, and its factor."""
     results = {key: calibrate(scores, classes) for key, scores in held_out_scores.items()}
-    best = min(results, key=lambda key: results[key][1])
+    least = min(loss for _, loss in results.values())
+    best = next(key for key, (_, loss) in results.items() if loss <= least + _NEGLIGIBLE_LOSS)
     return best, results[best][0]

@@ -11,9 +11,10 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_CLIP_S
 from emotion_perception.models.method import Clip
+from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.pipeline.sighting import sight
 from emotion_perception.pipeline.stamps import StampWatch, Step
-from emotion_perception.points.frames import NS_PER_S, Frame, Points
+from emotion_perception.points.frames import NS_PER_S, Frame, Points, Space
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.resampling import RATE_HZ, frame_count
 from emotion_perception.points.tracks import Track
@@ -87,8 +88,15 @@ def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Cli
         if runs:
             positions = np.array([run.samples[index] for run, span in runs for index in span])
             run, span = runs[-1]
-            clips[modality] = Clip(modality, positions, run.track.space, run.jitters[span[-1]])
+            clips[modality] = make_clip(modality, positions, run.track.space, run.jitters[span[-1]])
     return clips
+
+
+def make_clip(modality: Modality, positions: Points, space: Space, jitter: float) -> Clip:
+    """A clip that knows its live windows."""
+    found = find_windows(positions, jitter) if modality == "body" else []
+    windows = tuple(slice(window.first, window.last + 1) for window in found)
+    return Clip(modality, positions, space, jitter, windows)
 
 
 def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> str | None:
