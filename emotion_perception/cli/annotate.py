@@ -18,25 +18,20 @@ def add_arguments(parser: options.Parser) -> None:
     options.add_output(parser, "write a .csv, a .jsonl or a bag instead")
     options.add_settings(parser, "the segmenter or the classifier")
     options.add_reading(parser)
+    options.add_batch(parser)
 
 
 def run(arguments: options.Arguments) -> None:
     from emotion_perception.models.file import load_models
     from emotion_perception.pipeline.classifier import ClassifierSettings
-    from emotion_perception.pipeline.pipeline import Pipeline
     from emotion_perception.pipeline.segmenter import SegmenterSettings
-    from emotion_perception.recordings import emotion_record, open_recording, write_emotions
-    from emotion_perception.study.annotating import from_origin
+    from emotion_perception.study.annotating import Annotator
 
     segmenter, classifier = options.share_out(arguments, SegmenterSettings(), ClassifierSettings())
     models = load_models(arguments.body_model, arguments.face_model)
-    for path in arguments.inputs:
-        origin_ns, frames = from_origin(open_recording(path, options.reading(arguments)))
-        pipeline = Pipeline(
-            models, SegmenterSettings().updated(segmenter), ClassifierSettings().updated(classifier)
-        )
-        emotions = pipeline.run(frames)
-        if arguments.output:
-            write_emotions(arguments.output, emotions, origin_ns, arguments.overwrite)
-        else:
-            print_records((emotion_record(e, origin_ns) for e in emotions), ["probabilities"])
+    annotator = Annotator(models, options.reading(arguments), segmenter, classifier)
+    batch = options.batch(arguments)
+    if arguments.output:
+        annotator.write(arguments.inputs, arguments.output, batch, overwrite=arguments.overwrite)
+    else:
+        print_records(annotator.records(arguments.inputs, batch), hidden=["probabilities"])

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-from typing import Any
+from typing import Any, TypeVar
 
 from emotion_perception.errors import SettingError
 from emotion_perception.models.registry import METHODS
@@ -13,6 +13,8 @@ from emotion_perception.recordings import ReadOptions
 from emotion_perception.settings import Settings
 from emotion_perception.study.batch import Batch
 
+A = TypeVar("A", bound=Settings)
+B = TypeVar("B", bound=Settings)
 Parser = argparse.ArgumentParser
 Arguments = argparse.Namespace
 
@@ -81,17 +83,15 @@ def add_settings(parser: Parser, of: str) -> None:
     )
 
 
-def share_out(arguments: Arguments, *groups: Settings) -> list[dict[str, str]]:
-    """Give each group of settings those of `--set` that are its own."""
-    values = dict(arguments.settings)
-    owned = [
-        [*dataclasses.asdict(group), *(["preset"] if group.presets else [])] for group in groups
-    ]
-    known = [name for names in owned for name in names]
+def share_out(arguments: Arguments, first: A, second: B) -> tuple[A, B]:
+    """Apply `--set` to two groups of settings. A `preset` is the first's."""
+    values, names = dict(arguments.settings), dataclasses.asdict(second)
+    known = [*dataclasses.asdict(first), *names, "preset"]
     for name in values:
         if name not in known:
             raise SettingError(f"no setting is named {name!r}: choose {', '.join(known)}")
-    return [{name: values[name] for name in names if name in values} for names in owned]
+    own = {name: values.pop(name) for name in names if name in values}
+    return first.updated(values), second.updated(own)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:
