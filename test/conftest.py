@@ -45,3 +45,15 @@ def body_model(tmp_path_factory):
 def face_model(tmp_path_factory):
     """The path of a small model that knows the puppet's angry, happy and sad face."""
     return _trained(tmp_path_factory, "sss_knn", "face")
+
+
+@pytest.fixture(scope="session")
+def body_study(tmp_path_factory):
+    """The manifest of three puppets who each act three labels twice. Do not change its files."""
+    return acting.study(tmp_path_factory.mktemp("bodies"), "body")
+
+
+@pytest.fixture(scope="session")
+def face_study(tmp_path_factory):
+    """Like `body_study`, with faces."""
+    return acting.study(tmp_path_factory.mktemp("faces"), "face")

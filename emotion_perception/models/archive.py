@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import io
 import json
+import tokenize
 import zipfile
 import zlib
 from collections.abc import Iterator, Mapping
@@ -24,7 +26,15 @@ DEFAULT_FOLDER = Path(__file__).parent / "default"
 _HEADER = "header.json"
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError, MemoryError),
-    *(KeyError, ValueError, TypeError, AttributeError, SyntaxError, OverflowError),
+    *(
+        KeyError,
+        ValueError,
+        TypeError,
+        AttributeError,
+        SyntaxError,
+        tokenize.TokenError,
+        OverflowError,
+    ),
 )
 
 
@@ -81,8 +91,8 @@ def read_arrays(archive: zipfile.ZipFile) -> dict[str, NDArray[Any]]:
     arrays = {}
     for entry in archive.namelist():
         if entry.endswith(".npy"):
-            with archive.open(entry) as file:
-                array = np.lib.format.read_array(file, allow_pickle=False)
+            # Read whole, so that the checksum is tested before NumPy parses anything.
+            array = np.lib.format.read_array(io.BytesIO(archive.read(entry)), allow_pickle=False)
             if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
                 raise ModelError(f"its array {entry} holds something other than finite numbers")
             arrays[entry.removesuffix(".npy")] = array

@@ -56,6 +56,8 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
             float(header["min_confidence"]),
             dict(header["card"]),
         )
+        if len(set(model.labels)) < len(model.labels) or not 0 <= model.min_confidence <= 1:
+            raise ModelError("its labels repeat, or its min_confidence is not a probability")
         rehearse(model)
     return model
 

@@ -44,6 +44,9 @@ class Person:
     def is_seen(self, modalities: Iterable[Modality] = MODALITIES) -> bool:
         return any(name in self.channels and self.channels[name].present for name in modalities)
 
+    def seen_ns(self) -> int:
+        return max(channel.seen_ns for channel in self.channels.values())
+
     def head(self) -> Position:
         """From the body if it has a place, and else from the face."""
         for name in MODALITIES:

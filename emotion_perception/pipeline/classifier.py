@@ -77,7 +77,7 @@ class Classifier:
         else:
             self._follow_faces(message, ticked)
         if ticked:
-            self._lose_unseen(self._clock.now_ns - LOST_NS)
+            self._dismiss_unseen()
         return due
 
     def _follow_bodies(self, message: Segments, ticked: bool) -> None:
@@ -92,7 +92,7 @@ class Classifier:
                     person, "body", self.settings, insist=leaving and person.id in news
                 )
             if leaving:
-                self._lose(person, "body")
+                self._dismiss(person, ("body",))
 
     def _read_movements(self, message: Segments, until_ns: int) -> list[str]:
         """Return the ids of those with new evidence."""
@@ -134,7 +134,7 @@ class Classifier:
         if person is None:
             if len(self.people) >= len(MODALITIES) * MAX_PEOPLE:
                 # Ids that change with every frame must not pile up.
-                self._lose_unseen(self._clock.now_ns - self._clock.period_ns // 4)
+                self._dismiss(min(self.people.values(), key=Person.seen_ns), MODALITIES)
             person = self.people[person_id] = Person(person_id)
         channel = person.channels.get(modality)
         if channel is None:
@@ -149,18 +149,18 @@ class Classifier:
             for person_id in self._read_movements(message, self._clock.stamp_ns):
                 self._announcer.update(self.people[person_id], "body", self.settings, insist=True)
         for person in list(self.people.values()):
-            for modality in modalities:
-                if person.is_seen((modality,)):
-                    self._lose(person, modality)
+            self._dismiss(person, modalities)
         self._clock.stop(modalities)
 
-    def _lose_unseen(self, since_ns: int) -> None:
+    def _dismiss_unseen(self) -> None:
+        since_ns = self._clock.now_ns - LOST_NS
         for person in list(self.people.values()):
-            for modality, channel in person.channels.items():
-                if channel.present and channel.seen_ns < since_ns:
-                    self._lose(person, modality)
+            if stale := [name for name, own in person.channels.items() if own.seen_ns < since_ns]:
+                self._dismiss(person, stale)
 
-    def _lose(self, person: Person, modality: Modality) -> None:
-        self._announcer.lose(person, modality)
+    def _dismiss(self, person: Person, modalities: Collection[Modality]) -> None:
+        for modality in modalities:
+            if person.is_seen((modality,)):
+                self._announcer.lose(person, modality)
         if not person.is_seen():
             del self.people[person.id]

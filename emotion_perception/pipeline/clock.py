@@ -26,7 +26,8 @@ class Clock:
         """Counts steps of the publishing period, from the first stamp."""
         self.period_ns = NS_PER_S
         self._origin_ns = 0
-        self._stamps = {modality: StampWatch(modality) for modality in MODALITIES}
+        # The segmenter has already spoken up about the bodies' stamps.
+        self._stamps = {name: StampWatch(name, quiet=name == "body") for name in MODALITIES}
         self._offsets_ns: dict[Modality, int] = {}
         self._ticks: dict[Modality, int] = {}
 

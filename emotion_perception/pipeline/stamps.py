@@ -19,10 +19,10 @@ class Step(Enum):
 class StampWatch:
     """Follows the stamps of one stream."""
 
-    def __init__(self, stream: str) -> None:
+    def __init__(self, stream: str, *, quiet: bool = False) -> None:
         self.dropped = 0
         self.last_ns: int | None = None
-        self._stream = stream
+        self._stream, self._quiet = stream, quiet
 
     def judge(self, stamp_ns: int) -> Step:
         """Take the next stamp."""
@@ -33,7 +33,7 @@ class StampWatch:
         if last_ns - stamp_ns >= RESET_NS:
             self.last_ns = stamp_ns
             return Step.RESTART
-        if not self.dropped:
+        if not self.dropped and not self._quiet:
             logger.warning("%s stamps repeat or step back: such frames are dropped", self._stream)
         self.dropped += 1
         return Step.STALE

@@ -40,7 +40,7 @@ def trunk_axes(frame: Points) -> v.Axes:
 def to_body_frame(clip: Points) -> Points:
     """Remove place, size and mean heading from (frames, points, 3), but keep the lean.
 
-    Gaps are bridged. Without both shoulders there is no such frame, and all is NaN.
+    Gaps are bridged. Without both shoulders there is no such frame, and no point is known.
     """
     clip = fill_gaps(clip)
     heading, length = (0.0, 0.0, 0.0), 0.0

@@ -1,0 +1,61 @@
+import acting
+import numpy as np
+import pytest
+
+from emotion_perception.recordings import write_recording
+from emotion_perception.study.batch import Batch
+from emotion_perception.study.dataset import load_dataset
+
+
+@pytest.fixture
+def load(tmp_path):
+    def load(frames, *lines):
+        write_recording(tmp_path / "take.mcap", frames)
+        (tmp_path / "manifest.csv").write_text("\n".join(lines))
+        return load_dataset(tmp_path / "manifest.csv").takes
+
+    return load
+
+
+def test_start_and_end_count_from_the_first_frame(load):
+    frames = acting.acted("face", "happy", start_s=1e9)
+    whole, part, beyond = load(
+        frames, "path,start,end", "take.mcap,,", "take.mcap,1,2", "take.mcap,9,10"
+    )
+    np.testing.assert_array_equal(
+        part.clips["face"].positions, whole.clips["face"].positions[15:31]
+    )
+    assert (beyond.clips, beyond.error) == ({}, "")
+
+
+def test_of_two_people_the_row_must_name_one(load):
+    frames = acting.merged(*(acting.acted("body", act, person_id=act) for act in ("happy", "sad")))
+    lines = ("take.mcap,,", "take.mcap,sad,", "take.mcap,someone,sad", "take.mcap,,happy")
+    unnamed, by_person, by_id, other = load(frames, "path,person,person_id", *lines)
+    assert "several people are in view (happy, sad)" in unnamed.error
+    np.testing.assert_array_equal(by_person.clips["body"].positions, by_id.clips["body"].positions)
+    assert not np.allclose(
+        by_id.clips["body"].positions[:, :20], other.clips["body"].positions[:, :20]
+    )
+
+
+def test_a_passer_by_does_not_take_the_row(load):
+    frames = acting.merged(
+        acting.acted("body", "happy"), acting.acted("body", "sad", 1, person_id="b")
+    )
+    (take,) = load(frames, "path", "take.mcap")
+    assert len(take.clips["body"].positions) == 59
+
+
+def test_a_bad_file_costs_only_its_own_row(load, caplog):
+    missing, good = load(acting.acted("body", "sad"), "path", "absent.csv", "take.mcap")
+    assert "absent.csv: no such file" in missing.error
+    assert missing.error in caplog.text
+    assert list(good.clips) == ["body"]
+
+
+def test_worker_processes_load_the_same_clips_in_the_same_order(body_study):
+    alone, spread = (load_dataset(body_study, batch=Batch(jobs)).takes for jobs in (1, 2))
+    assert [take.row for take in alone] == [take.row for take in spread]
+    for a, b in zip(alone, spread, strict=True):
+        np.testing.assert_array_equal(a.clips["body"].positions, b.clips["body"].positions)
