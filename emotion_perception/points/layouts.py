@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import InputError
-from emotion_perception.points.names import BODY_POINTS, NAMED_POINTS, Modality, both
+from emotion_perception.points.names import BODY_POINTS, NAMED_POINTS, SKIN_PARTS, Modality, both
 
 Source = int | tuple[int, ...]
 """One of a sensor's points, or several whose mean stands in for a point that it lacks."""
@@ -144,6 +144,16 @@ KINECT_HD_FACE = Layout(
     axes="-x,-y,z",
 )
 
+# Left and right. Each pair was chosen, in turn, to say the most about the rest of the mesh.
+_MESH_SKIN = (
+    *((251, 21), (252, 22), (258, 28), (259, 29), (264, 34), (279, 49), (284, 54)),
+    *((297, 67), (301, 71), (309, 79), (310, 80), (313, 83), (322, 92), (323, 93)),
+    *((329, 100), (333, 104), (335, 106), (338, 109), (346, 117), (352, 123), (356, 127)),
+    *((358, 129), (359, 130), (361, 132), (364, 135), (372, 143), (378, 149), (384, 157)),
+    *((387, 160), (390, 163), (399, 174), (401, 177), (409, 185), (416, 192), (428, 208)),
+    *((431, 211), (432, 212), (436, 216), (441, 221), (458, 238)),
+)
+
 FACE_MESH = Layout(
     "face_mesh",
     "face",
@@ -155,6 +165,11 @@ FACE_MESH = Layout(
         **_pairs(cheek=(425, 205), nose_wing=(327, 98), mouth_corner=(291, 61), jaw=(397, 172)),
         **{"nose_top": 168, "nose_tip": 4, "nose_bottom": 2, "chin": 152},
         **{"lip_upper": 0, "lip_upper_inner": 13, "lip_lower_inner": 14, "lip_lower": 17},
+        **_pairs(brow_mid_inner=(296, 66), brow_mid_outer=(293, 63)),
+        **_pairs(nostril=(326, 97), mouth_corner_inner=(308, 78)),
+        **_pairs(lip_upper_near=(267, 37), lip_upper_far=(269, 39), lip_upper_inner_near=(312, 82)),
+        **_pairs(lip_lower_near=(314, 84), lip_lower_far=(405, 181)),
+        **_pairs(lip_lower_inner_near=(317, 87), **dict(zip(SKIN_PARTS, _MESH_SKIN, strict=True))),
     },
 )
 
@@ -172,6 +187,10 @@ FACE_68 = Layout(
         **_pairs(mouth_corner=(54, 48), jaw=(12, 4)),
         **{"nose_top": 27, "nose_tip": 30, "nose_bottom": 33, "chin": 8},
         **{"lip_upper": 51, "lip_upper_inner": 62, "lip_lower_inner": 66, "lip_lower": 57},
+        **_pairs(brow_mid_inner=(23, 20), brow_mid_outer=(25, 18)),
+        **_pairs(nostril=(34, 32), mouth_corner_inner=(64, 60)),
+        **_pairs(lip_upper_near=(52, 50), lip_upper_far=(53, 49), lip_upper_inner_near=(63, 61)),
+        **_pairs(lip_lower_near=(56, 58), lip_lower_far=(55, 59), lip_lower_inner_near=(65, 67)),
     },
 )
 

@@ -8,6 +8,12 @@ Modality = Literal["body", "face"]
 MODALITIES: tuple[Modality, ...] = ("body", "face")
 
 
+def mirrored(name: str) -> str:
+    """The same point on the other side. One on the midline is its own mirror image."""
+    part, _, side = name.rpartition("_")
+    return {"left": f"{part}_right", "right": f"{part}_left"}.get(side, name)
+
+
 def both(*parts: str) -> tuple[str, ...]:
     """Name each part on the left, then each on the right."""
     return tuple(f"{part}_{side}" for side in ("left", "right") for part in parts)
@@ -23,6 +29,9 @@ BODY_POINTS = (
     "nose",
 )
 
+SKIN_PARTS = tuple(f"skin{index}" for index in range(40))
+"""Places all over the face that only Face Mesh follows."""
+
 FACE_POINTS = (
     *both("brow_inner", "brow_center", "brow_outer"),
     *both("eye_inner", "eye_outer", "lid_upper", "lid_lower"),
@@ -35,6 +44,11 @@ FACE_POINTS = (
     "lip_lower_inner",
     "lip_lower",
     "chin",
+    # Kinect HD Face names none of these.
+    *both("brow_mid_inner", "brow_mid_outer", "nostril", "mouth_corner_inner"),
+    *both("lip_upper_near", "lip_upper_far", "lip_upper_inner_near"),
+    *both("lip_lower_near", "lip_lower_far", "lip_lower_inner_near"),
+    *both(*SKIN_PARTS),
 )
 
 NAMED_POINTS: dict[Modality, tuple[str, ...]] = {"body": BODY_POINTS, "face": FACE_POINTS}

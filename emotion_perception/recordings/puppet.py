@@ -127,7 +127,8 @@ def body(
 def face(**actions: float) -> Points:
     """Pose the named face points: metres to the left, up and forward from between the eyes.
 
-    The actions are smile, brow_raise, frown, pout and gape, each from 0 to 1.
+    The actions are smile, brow_raise, frown, pout and gape, each from 0 to 1. The puppet has the
+    points that every layout names. The others are NaN.
     """
     at: dict[str, NDArray[np.float64]] = {}
     for part, rest in _FACE_MM.items():
@@ -135,7 +136,8 @@ def face(**actions: float) -> Points:
         for action, strength in actions.items():
             place += strength * np.array(_ACTIONS_MM[action].get(part, (0, 0, 0)))
         at |= {part: place} | {f"{part}_{side}": place * (sign, 1, 1) for side, sign in _SIDES}
-    return (np.array([at[name] for name in FACE_POINTS]) / 1000).astype(np.float32)
+    unposed = np.full(3, np.nan)
+    return (np.array([at.get(name, unposed) for name in FACE_POINTS]) / 1000).astype(np.float32)
 
 
 def placed(

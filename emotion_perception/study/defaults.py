@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import dataclasses
 import logging
 import sys
 from collections.abc import Callable
@@ -14,7 +15,11 @@ from emotion_perception.models.file import save_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
 from emotion_perception.recordings import ReadOptions
+from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, load_dataset
+from emotion_perception.study.evaluation import evaluate_models
+from emotion_perception.study.folds import predictions_of
+from emotion_perception.study.metrics import TRUSTED, choose_bar
 from emotion_perception.study.training import train
 
 
@@ -28,7 +33,34 @@ def body_model(data: Path) -> Model:
     return model
 
 
-RECIPES: dict[str, Callable[[Path], Model]] = {"body": body_model}
+def face_model(data: Path) -> Model:
+    """Train on our own tracker's meshes of FER2013. Its validation images only measure."""
+    from emotion_perception.study.views import first_views, load_views  # needs the tracker
+
+    folder, method = data / "face-fer2013", find_method("shape_net", {"preset": "large"})
+    training = load_views(folder / "train.csv")
+    rows = range(len(training.takes))
+    trial = train(training.subset(row for row in rows if row % 6), method, measure=False)
+    held_out = first_views(training.subset(rows[::6]))
+    predictions = predictions_of(held_out, list(classify(held_out, {"face": trial})))
+    model = dataclasses.replace(
+        train(training, method, measure=False),
+        min_confidence=choose_bar(predictions, TRUSTED["face"]),
+    )
+    validation = _load_whole(folder / "validation.csv", ReadOptions(crops=True))
+    model.card["accuracy"] = evaluate_models(validation, {"face": model}) | {
+        "note": "FER2013's validation images, none of which trained or calibrated the model. "
+        "A face that was not found counts as wrong. The set names no people, so some may recur."
+    }
+    model.card["training_data"] |= {
+        "name": "FER2013 (Carrier and Courville, in Goodfellow et al. 2013)",
+        "terms": "Images from the web; no licence statement was seen",
+        "seconds": None,
+    }
+    return model
+
+
+RECIPES: dict[str, Callable[[Path], Model]] = {"body": body_model, "face": face_model}
 
 
 def _load_whole(manifest: Path, options: ReadOptions | None = None) -> Dataset:

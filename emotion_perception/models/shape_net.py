@@ -1,0 +1,127 @@
+"""Small networks that read each moment's shape, from any tracker, and adapt to the person."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from emotion_perception.errors import ModelError
+from emotion_perception.models.baseline import Baseline
+from emotion_perception.models.method import Arrays, Examples, Method, Probabilities, Reader
+from emotion_perception.models.network import Rows
+from emotion_perception.models.shape_head import Head, fit_head
+from emotion_perception.models.shape_space import Scheme
+from emotion_perception.points.frames import Points
+from emotion_perception.points.names import FACE_POINTS, Modality, both
+from emotion_perception.points.resampling import frame_count
+from emotion_perception.settings import setting
+
+_UPPER_BODY = ("hip_center", "shoulder_center", "head", *both("shoulder", "elbow", "wrist"))
+# Nothing on the skin marks the cheek or the jaw, so each tracker means another place by them.
+_LANDMARKS = tuple(name for name in FACE_POINTS if not name.startswith(("skin", "cheek", "jaw")))
+
+_SCHEMES: dict[Modality, dict[str, Scheme]] = {
+    "face": {
+        "mesh": Scheme("face", FACE_POINTS, offset=0.0, floor=0.006, components=128),
+        "landmarks": Scheme("face", _LANDMARKS, offset=0.03, floor=0.003, outline=True),
+    },
+    "body": {"joints": Scheme("body", _UPPER_BODY, offset=0.03, floor=0.03)},
+}
+"""The heads of a model, from the most exacting to the most forgiving."""
+
+_GLANCE = frame_count(0.2)
+"""Frames that are judged as one."""
+
+_MOMENT = frame_count(1.0)
+"""Frames that are remembered as one, which a blink hardly changes."""
+
+
+@dataclass(frozen=True)
+class ShapeNet(Method):
+    """Judges shape alone, not movement, and so can learn from still images."""
+
+    name: ClassVar = "shape_net"
+    made_for: ClassVar[Modality] = "face"
+
+    width: int = setting(128, "Units in the first of two hidden layers", between=(2, 2048))
+    epochs: int = setting(30, "Passes over the clips, a frame of each", between=(1, 1000))
+    balance: float = setting(
+        1.0, "1 makes all labels equally likely at first; 0 keeps their shares", between=(0, 1)
+    )
+    adapt: bool = setting(True, "Whether to learn each person's own baseline while watching")
+
+    presets: ClassVar = {"large": {"width": 384, "epochs": 60, "balance": 0.3}}
+
+    def points_used(self, modality: Modality) -> tuple[str, ...]:
+        return FACE_POINTS if modality == "face" else _UPPER_BODY
+
+    def fit(self, examples: Examples) -> tuple[Method, Arrays]:
+        arrays: Arrays = {}
+        widths = (self.width, self.width // 2)
+        for name, scheme in _SCHEMES[examples.modality].items():
+            head = fit_head(scheme, examples, widths, self.epochs, self.balance)
+            arrays |= {f"{name}.{key}": array for key, array in (head or {}).items()}
+        if head is None:
+            raise ModelError(f"for some label, no clip shows enough of a {examples.modality}")
+        return self, arrays
+
+    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+        heads = []
+        for name, scheme in _SCHEMES[modality].items():
+            own = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(f"{name}.")}
+            if own or not scheme.components:
+                heads.append(Head(scheme, own))
+        return lambda: _Reader(heads, self.adapt)
+
+
+class _Reader(Reader):
+    def __init__(self, heads: Sequence[Head], adapt: bool) -> None:
+        self._heads = [(head, head.baseline()) for head in heads]
+        self._adapt = adapt
+        self._recent: deque[Points] = deque(maxlen=_MOMENT)
+        self._followed = 0
+
+    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
+        head, baseline, rows, strangeness = self._describe(clip)
+        if not len(rows):
+            return None
+        if final:
+            self._learn(head, baseline, rows, strangeness)
+        glances = _means(rows, _GLANCE) - baseline.offset
+        return np.asarray(head.judge(glances, _means(strangeness, _GLANCE)).mean(axis=0))
+
+    def follow(self, frames: Points) -> None:
+        for frame in frames:
+            self._recent.append(frame)
+            self._followed += 1
+            if self._followed % _MOMENT == 0:
+                self._learn(*self._describe(np.array(self._recent)))
+
+    def verdict(self) -> Probabilities | None:
+        glance = list(self._recent)[-_GLANCE:]
+        return self.read(np.array(glance), final=False) if glance else None
+
+    def _describe(self, frames: Points) -> tuple[Head, Baseline, Rows, Rows]:
+        """The first head to which most frames look usual, or the last, and what it can read."""
+        for head, baseline in self._heads:  # noqa: B007
+            rows, strangeness = head.space.describe(frames)
+            if 2 * np.count_nonzero(strangeness <= head.usual) > len(frames):
+                break
+        readable = np.isfinite(strangeness)
+        return head, baseline, rows[readable], strangeness[readable]
+
+    def _learn(self, head: Head, baseline: Baseline, rows: Rows, strangeness: Rows) -> None:
+        rows = rows[strangeness <= 2 * head.usual]
+        if self._adapt and len(rows):
+            baseline.watch(_means(rows, _MOMENT))
+
+
+def _means(rows: Rows, length: int) -> Rows:
+    """Average over consecutive runs of about this length."""
+    if len(rows) <= length:
+        return rows.sum(axis=0, keepdims=True) / len(rows)
+    return np.array([run.mean(axis=0) for run in np.array_split(rows, round(len(rows) / length))])
