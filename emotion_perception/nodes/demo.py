@@ -42,7 +42,7 @@ def main() -> int:
     except BrokenPipeError:
         return 0
     _say("No ROS 2 is sourced, and its wheels exist only for x86_64: running the pipeline offline.")
-    return subprocess.call(["emotion-perception", "annotate", path])
+    return subprocess.call([sys.executable, "-m", "emotion_perception.cli", "annotate", path])
 
 
 def _run_nodes(path: str, first_ns: int) -> int:
