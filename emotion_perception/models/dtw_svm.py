@@ -74,8 +74,7 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         modality = examples.modality
-        if not self.groups or (modality == "face" and "raw" not in self.groups):
-            raise SettingError("groups needs at least one group, and faces have only raw")
+        self.check_groups(modality)
         method = self
         if self.legs == "auto" and modality == "body":
             method = dataclasses.replace(self, legs="yes" if _standing(examples.clips) else "no")
@@ -94,6 +93,11 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         rows = scale(features, scaling)
         method, arrays = fit_svm(method, rows, examples.classes[owners], examples.groups[owners])
         return method, {"reference": reference, "scaling": scaling, **arrays}
+
+    def check_groups(self, modality: Modality) -> None:
+        """Refuse a choice of groups that leaves no features."""
+        if not self.groups or (modality == "face" and "raw" not in self.groups):
+            raise SettingError("groups needs at least one group, and faces have only raw")
 
     def describe(self, clip: Points, modality: Modality) -> list[tuple[Series, Series]]:
         """The channels of each half-overlapping window in which the person can be seen."""

@@ -92,7 +92,7 @@ class Classifier:
                     person, "body", self.settings, insist=leaving and person.id in news
                 )
             if leaving:
-                self._dismiss(person, ("body",))
+                self._dismiss(person, [message.modality])
 
     def _read_movements(self, message: Segments, until_ns: int) -> list[str]:
         """Return the ids of those with new evidence."""

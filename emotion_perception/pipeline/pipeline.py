@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping
 
+from emotion_perception.models.file import load_models
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.classifier import Classifier, ClassifierSettings
 from emotion_perception.pipeline.results import Emotion, Topic
@@ -13,17 +14,19 @@ from emotion_perception.points.names import Modality
 
 
 class Pipeline:
-    """Gives what the nodes would publish on one topic."""
+    """Gives what the nodes would publish on one topic, with the shipped models unless told."""
 
     def __init__(
         self,
-        models: Mapping[Modality, Model],
+        models: Mapping[Modality, Model] | None = None,
         segmenter: SegmenterSettings | None = None,
         classifier: ClassifierSettings | None = None,
         topic: Topic = "emotion",
     ) -> None:
         self.segmenter = Segmenter(segmenter)
-        self.classifier = Classifier(models, classifier, (topic,))
+        self.classifier = Classifier(
+            load_models() if models is None else models, classifier, (topic,)
+        )
 
     def step(self, frame: Frame) -> list[Emotion]:
         """Take the next frame of bodies or faces."""

@@ -14,6 +14,7 @@ from emotion_perception.errors import EmotionPerceptionError, SettingError
 T = TypeVar("T")
 R = TypeVar("R")
 
+_CONNECT_S = 10.0
 _WORTH_WORKERS_S = 3.0
 """Workers take about a second to start, so less work than this is done without them."""
 
@@ -87,6 +88,6 @@ def _connect(address: str) -> Any:
     except ImportError:
         raise SettingError('a scheduler needs Dask: pip install ".[all]"') from None
     try:
-        return Client(address, timeout=10)
+        return Client(address, timeout=_CONNECT_S)
     except (OSError, ValueError) as error:
         raise SettingError(f"cannot reach the Dask scheduler at {address}: {error}") from None

@@ -32,17 +32,24 @@ def load_with_models(
     options: ReadOptions,
     batch: Batch,
 ) -> tuple[Dataset, dict[Modality, Model]]:
-    """Load a dataset with a model file, or with the default model of each of its modalities."""
+    """Load a dataset with its `models_for`. A bad model file is refused before the long read."""
     own = None if model == "default" else load_model(model, modality)
     dataset = load_dataset(manifest, options, batch)
-    if own is None:
+    return dataset, models_for(dataset, own, modality)
+
+
+def models_for(
+    dataset: Dataset, model: Model | None, modality: Modality | None
+) -> dict[Modality, Model]:
+    """The given model, or else the shipped one of each modality that the dataset shows."""
+    if model is None:
         wanted = (modality,) if modality else dataset.modalities or MODALITIES
-        return dataset, {name: load_model("default", name) for name in wanted}
-    if dataset.modalities and own.modality not in dataset.modalities:
+        return {name: load_model("default", name) for name in wanted}
+    if dataset.modalities and model.modality not in dataset.modalities:
         raise ModelError(
-            f"{model} is a {own.modality} model, but {manifest} shows no {own.modality}"
+            f"the model is for a {model.modality}, but {dataset.path} shows no {model.modality}"
         )
-    return dataset, {own.modality: own}
+    return {model.modality: model}
 
 
 def classified_rows(dataset: Dataset, models: Mapping[Modality, Model]) -> Iterator[dict[str, Any]]:

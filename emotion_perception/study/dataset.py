@@ -12,6 +12,7 @@ from pathlib import Path
 
 from emotion_perception.errors import EmotionPerceptionError, InputError
 from emotion_perception.models.method import Clip
+from emotion_perception.points.frames import Points
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.study.batch import Batch
@@ -54,6 +55,13 @@ class Dataset:
     @property
     def errors(self) -> list[str]:
         return list(dict.fromkeys(take.error for take in self.takes if take.error))
+
+    def arrays(self, modality: Modality | None = None) -> tuple[list[Points], list[str], list[str]]:
+        """Clips, labels and people, as scikit-learn's X, y and groups. Empty takes are left out."""
+        modality = self.choose_modality(modality, "body")
+        takes = [take for take in self.takes if modality in take.clips]
+        clips = [take.clips[modality].positions for take in takes]
+        return clips, [take.row.label for take in takes], [take.row.person for take in takes]
 
     def subset(self, indices: Iterable[int]) -> Dataset:
         return Dataset(self.path, [self.takes[index] for index in indices])

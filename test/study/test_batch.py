@@ -1,0 +1,62 @@
+import os
+import socket
+
+import pytest
+from distributed import LocalCluster
+
+from emotion_perception.cli.main import main
+from emotion_perception.errors import SettingError
+from emotion_perception.study import batch
+from emotion_perception.study.batch import Batch
+
+
+@pytest.fixture(scope="module")
+def scheduler():
+    with LocalCluster(
+        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
+    ) as cluster:
+        yield cluster.scheduler_address
+
+
+def process_ids(where):
+    return set(where.map(lambda _: os.getpid(), range(8), "asking"))
+
+
+def test_short_work_stays_here_and_other_work_leaves(scheduler):
+    assert process_ids(Batch()) == {os.getpid()}
+    assert os.getpid() not in process_ids(Batch(jobs=2)) | process_ids(Batch(scheduler=scheduler))
+
+
+def test_work_that_proves_long_goes_on_in_workers_in_order(monkeypatch):
+    monkeypatch.setattr(batch, "_pays", lambda _, done, left: done == 3)
+    results = list(Batch().map(lambda item: (item, os.getpid()), range(8), "counting"))
+    assert [(item, pid == os.getpid()) for item, pid in results] == [(i, i < 3) for i in range(8)]
+
+
+@pytest.mark.parametrize("command", ["annotate", "evaluate"])
+def test_cores_and_a_cluster_give_the_same_output_and_report_the_bad_file(
+    command, scheduler, body_study, tmp_path, capsys
+):
+    files = [*sorted(body_study.parent.glob("p*.csv")), tmp_path / "p1-sad-absent.csv"]
+    rows = (f"{file},{file.name.split('-')[1]},{file.name[:2]}" for file in files)
+    (tmp_path / "rows.csv").write_text("\n".join(["path,label,person", *rows]))
+    inputs = (
+        files[::-3] if command == "annotate" else [tmp_path / "rows.csv", "--method", "dtw_svm"]
+    )
+    outputs = []
+    for where in (["-j", "1"], ["-j", "2"], ["--scheduler", scheduler]):
+        assert main([command, *map(str, inputs), *where]) == 1
+        out, errors = capsys.readouterr()
+        assert "p1-sad-absent.csv: no such file" in errors
+        outputs.append(out)
+    assert outputs[0]
+    assert outputs == outputs[:1] * 3
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr(batch, "_CONNECT_S", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(SettingError, match=f"cannot reach the Dask scheduler at {address}"):
+            process_ids(Batch(scheduler=address))
