@@ -9,8 +9,8 @@ from emotion_perception.features.dtw import Series
 from emotion_perception.features.templates import advance
 from emotion_perception.jit import finite_kernel
 
-_LANES = 128
-"""Templates that advance side by side. A block of them stays in the processor's nearest cache."""
+_LANES = 256
+"""Templates that advance side by side. Over many frames, a block stays in the processor's cache."""
 
 
 class Spring:
@@ -58,8 +58,7 @@ def _match(
                 spread[lane] = values[t, streams[block, lane]]
                 # A match may begin at any frame, for free.
                 best_before[lane] = 0
-            for row in range(longest):
-                advance(spread, templates[block, row], state[block, row], best_before)
+            advance(spread, templates[block], state[block], best_before, longest)
             for lane in range(lanes):
                 costs[t, block * lanes + lane] = state[block, lengths[block, lane] - 1, lane]
     return costs

@@ -43,22 +43,24 @@ def stream_distances(a: Series, b: Series) -> Series:
     costs = np.full((len(b), streams), far, np.float32)
     best_before = np.zeros(streams, np.float32)
     for i in range(len(a)):
-        for j in range(len(b)):
-            advance(a[i], b[j], costs[j], best_before)
+        advance(a[i], b, costs, best_before, len(b))
         best_before[:] = far
     return costs[-1]
 
 
 @finite_kernel
-def advance(values: Series, template: Series, costs: Series, best_before: Series) -> None:
-    """Update one cell of many DTW tables, side by side, for the next frame.
+def advance(
+    values: Series, templates: Series, costs: Series, best_before: Series, rows: int
+) -> None:
+    """Take many DTW tables, side by side, one frame further. Only their last columns are kept.
 
-    `costs` holds the cell as it was. `best_before` holds the lesser of the cell before it, then and
-    now, and is updated for the cell after.
+    `values` (lanes,) is the frame, and `templates` and `costs` are (rows or more, lanes).
+    `best_before` (lanes,) comes as the cost of starting a match here, and is used up.
     """
-    for lane in range(len(values)):
-        difference = values[lane] - template[lane]
-        old = costs[lane]
-        new = difference * difference + min(best_before[lane], old)
-        costs[lane] = new
-        best_before[lane] = min(new, old)
+    for row in range(rows):
+        for lane in range(len(values)):
+            difference = values[lane] - templates[row, lane]
+            old = costs[row, lane]
+            new = difference * difference + min(best_before[lane], old)
+            costs[row, lane] = new
+            best_before[lane] = min(new, old)

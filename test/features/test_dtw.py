@@ -57,3 +57,11 @@ def test_warping_undoes_a_change_of_pace():
     distance, matches = dtw.align(slow, reference)
     assert distance == 0
     np.testing.assert_allclose(dtw.warp(slow, matches), reference, rtol=1e-6)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_pairwise_distances_are_those_of_single_alignments(metric):
+    random = np.random.default_rng(0)
+    clips = [random.normal(size=(n, 6)).astype(np.float32) for n in random.integers(1, 20, 37)]
+    expected = [[dtw.align(a, b, metric)[0] for b in clips] for a in clips]
+    np.testing.assert_allclose(dtw.pairwise_distances(clips, metric), expected, rtol=1e-5)

@@ -1,0 +1,149 @@
+"""The numeric kernels beside the fastest libraries, on real data, with the answers compared."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from benchmarks.measuring import best_times, duration, faster
+from emotion_perception.features import dtw
+from emotion_perception.features.aligned import channels, stretch
+from emotion_perception.features.spring import Spring
+from emotion_perception.features.sss import Sss
+from emotion_perception.features.streams import DEFAULT_POINTS, Streams
+from emotion_perception.features.templates import build_templates
+from emotion_perception.models.index import Index, principal_axes
+from emotion_perception.models.scaling import fit_scaling, scale
+from emotion_perception.points.names import BODY_POINTS
+from emotion_perception.study.dataset import load_dataset
+
+TEMPLATE_FRAMES = 108
+CORPUS_FRAMES = 39_000
+
+
+def fastest(
+    work: str, ours: Callable[[], Any], peers: dict[str, Callable[[], Any]], target: float
+) -> None:
+    ours_s, *peers_s = best_times(ours, *peers.values())
+    faster(work, ours_s, list(peers)[int(np.argmin(peers_s))], min(peers_s), target)
+
+
+def warping(data: Path) -> None:
+    import aeon.distances
+    import tslearn.metrics
+    from dtaidistance import dtw as c_dtw
+    from dtaidistance import dtw_ndim
+
+    bodies = load_dataset(data / "body-mpi/manifest.csv").arrays()[0][:100]
+    lengths = np.random.default_rng(0).integers(10, 151, len(bodies))
+    clips = [
+        stretch(np.nan_to_num(channels(body, "body", BODY_POINTS)[0]), length)
+        for body, length in zip(bodies, lengths, strict=True)
+    ]
+    doubles = [clip.astype(float) for clip in clips]
+    transposed = [np.ascontiguousarray(clip.T) for clip in doubles]
+    longest = int(lengths.argmax())
+
+    # The peers are timed on squared differences, which spares them our square roots.
+    expected = dtw_ndim.distance_matrix_fast(doubles, inner_dist="euclidean", parallel=False)
+    np.testing.assert_allclose(dtw.pairwise_distances(clips), expected, rtol=1e-4)
+    found = [dtw.align(clip, clips[longest])[0] for clip in clips]
+    np.testing.assert_allclose(found, expected[longest], rtol=1e-4)
+    fastest(
+        "DTW distances, all pairs of 100 clips",
+        lambda: dtw.pairwise_distances(clips),
+        {
+            "dtaidistance": lambda: dtw_ndim.distance_matrix_fast(doubles, parallel=False),
+            "aeon": lambda: aeon.distances.dtw_pairwise_distance(transposed),
+            "tslearn": lambda: tslearn.metrics.cdist_dtw(doubles),
+        },
+        10,
+    )
+    fastest(
+        "DTW alignments, 100 clips to the longest",
+        lambda: [dtw.align(clip, clips[longest]) for clip in clips],
+        {
+            "dtaidistance": lambda: [
+                c_dtw.warping_path(clip, doubles[longest], use_c=True, use_ndim=True)
+                for clip in doubles
+            ],
+            "aeon": lambda: [
+                aeon.distances.dtw_alignment_path(clip, transposed[longest]) for clip in transposed
+            ],
+            "tslearn": lambda: [
+                tslearn.metrics.dtw_path(clip, doubles[longest]) for clip in doubles
+            ],
+        },
+        10,
+    )
+
+
+def faces(data: Path) -> None:
+    """SSS and k-NN at the face paper's size: 765 templates of 108 frames, and 39,000 frames."""
+    clips = load_dataset(data / "face-ravdess/manifest.csv").arrays()[0]
+    # These takes are shorter than the paper's, so they are slowed down to its length.
+    count = -(-CORPUS_FRAMES // TEMPLATE_FRAMES) + 3
+    spans = [clips[i % len(clips)][3 * (i // len(clips)) :] for i in range(count)]
+    takes = [
+        stretch(s.reshape(len(s), -1), TEMPLATE_FRAMES).reshape(-1, *s.shape[1:]) for s in spans
+    ]
+    streams = Streams("face", DEFAULT_POINTS["face"])
+    values = [streams.measure(take) for take in takes]
+    templates, lengths = build_templates(values, 5)
+    _stream(Spring(templates, lengths), templates, np.concatenate(values[:3]))
+
+    sss = Sss(streams, templates, lengths)
+    began = time.perf_counter()
+    rows = np.concatenate([sss.features(sss.start(), take) for take in takes])
+    print(
+        f"| SSS features of {len(rows):,} frames | {duration(time.perf_counter() - began)} | | | 1 s |"
+    )
+    rows = scale(rows, fit_scaling(rows))
+    _neighbour(rows[-CORPUS_FRAMES:], rows[: len(rows) - CORPUS_FRAMES : 8])
+
+
+def _stream(spring: Spring, templates: dtw.Series, values: dtw.Series) -> None:
+    from dtaidistance import dtw_cc
+
+    flat, columns = (
+        templates.reshape(-1, TEMPLATE_FRAMES).astype(float),
+        values.T.astype(float, order="C"),
+    )
+    table = np.empty((TEMPLATE_FRAMES + 1, len(values) + 1))
+    free_ends = (0, 0, len(values), 0)
+
+    def peer() -> np.ndarray:
+        """Whole streams at once, which it does far faster than frame by frame."""
+        costs = np.empty((len(flat), len(values)))
+        for index, template in enumerate(flat):
+            dtw_cc.warping_paths(table, template, columns[index // 5], False, True, psi=free_ends)
+            costs[index] = table[-1, 1:]
+        return costs.T
+
+    def ours() -> np.ndarray:
+        state = spring.start()
+        return np.concatenate([spring.match(state, frame[None]) for frame in values])
+
+    np.testing.assert_allclose(ours(), peer(), rtol=1e-3, atol=1e-9)
+    ours_s, peer_s = np.array(best_times(ours, peer)) / len(values)
+    faster("SSS, one frame at a time", ours_s, "dtaidistance", peer_s, 30)
+
+
+def _neighbour(rows: dtw.Series, queries: dtw.Series) -> None:
+    from sklearn.neighbors import NearestNeighbors
+
+    index = Index(rows, np.zeros(len(rows), np.int64), principal_axes(rows))
+    peer = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(rows)
+    np.testing.assert_array_equal(
+        index.nearest(queries, 1)[1].ravel(), peer.kneighbors(queries)[1].ravel()
+    )
+    times = best_times(
+        lambda: [index.nearest(query[None], 1) for query in queries],
+        lambda: [peer.kneighbors(query[None]) for query in queries],
+    )
+    ours_s, peer_s = np.array(times) / len(queries)
+    faster("One k-NN query of an unseen take", ours_s, "scikit-learn", peer_s, 10)
