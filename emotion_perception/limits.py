@@ -26,3 +26,9 @@ MAX_JSON_BYTES = 1 << 30
 
 MAX_BAG_CHUNK_BYTES = 1 << 30
 """One record of a bag that was cut short. A longer one is taken as the damage."""
+
+MAX_LABELLED_ROWS = 10_000
+"""The rows of one labelling page."""
+
+MAX_PAGE_BYTES = 1 << 28
+"""The data in one page. Browsers hold no string of much more than twice this."""

@@ -16,6 +16,9 @@ def add_arguments(parser: options.Parser) -> None:
             help="a model file, default or none",
         )
     options.add_output(parser, "write a .csv, a .jsonl or a bag instead")
+    parser.add_argument(
+        "--report", metavar="FILE.html", help="also write a page with a timeline and playback"
+    )
     options.add_settings(parser, "the segmenter or the classifier")
     options.add_reading(parser)
     options.add_batch(parser)
@@ -23,15 +26,29 @@ def add_arguments(parser: options.Parser) -> None:
 
 def run(arguments: options.Arguments) -> None:
     from emotion_perception.models.file import load_models
+    from emotion_perception.pages.writing import check_page
     from emotion_perception.pipeline.classifier import ClassifierSettings
     from emotion_perception.pipeline.segmenter import SegmenterSettings
     from emotion_perception.study.annotating import Annotator
+    from emotion_perception.study.timeline import Timeline, write_timelines
 
+    timelines: list[Timeline] | None = None
+    if arguments.report:
+        check_page(arguments.report, arguments.overwrite)
+        timelines = []
     segmenter, classifier = options.share_out(arguments, SegmenterSettings(), ClassifierSettings())
     models = load_models(arguments.body_model, arguments.face_model)
     annotator = Annotator(models, options.reading(arguments), segmenter, classifier)
     batch = options.batch(arguments)
     if arguments.output:
-        annotator.write(arguments.inputs, arguments.output, batch, overwrite=arguments.overwrite)
+        annotator.write(
+            arguments.inputs,
+            arguments.output,
+            batch,
+            overwrite=arguments.overwrite,
+            timelines=timelines,
+        )
     else:
-        print_records(annotator.records(arguments.inputs, batch), hidden=["probabilities"])
+        print_records(annotator.records(arguments.inputs, batch, timelines), ["probabilities"])
+    if timelines:
+        write_timelines(arguments.report, timelines, arguments.overwrite)

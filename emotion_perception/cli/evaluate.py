@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import tee
 from typing import Any
 
 from emotion_perception.cli import options
@@ -32,18 +33,28 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--closed-set", action="store_true", help="let a model choose only the manifest's labels"
     )
+    parser.add_argument("--report", metavar="FILE.html", help="also write the results as a page")
+    options.add_overwrite(parser)
     options.add_reading(parser)
     options.add_batch(parser)
 
 
 def run(arguments: options.Arguments) -> None:
-    if not arguments.method:
-        print_record(_of_model(arguments), DETAILS)
-    elif arguments.sweep:
-        results = _of_method(arguments)
-        print_records(({name: result[name] for name in _COMPARED} for result in results), ["note"])
+    from emotion_perception.pages.writing import check_page
+    from emotion_perception.study.reporting import write_evaluation
+
+    if arguments.report:
+        check_page(arguments.report, arguments.overwrite)
+    printed, kept = tee(_of_method(arguments) if arguments.method else [_of_model(arguments)])
+    if arguments.sweep:
+        print_records(({name: result[name] for name in _COMPARED} for result in printed), ["note"])
     else:
-        print_record(next(_of_method(arguments)), DETAILS)
+        print_record(next(printed), DETAILS)
+    if arguments.report:
+        about = [arguments.manifest]
+        if not arguments.method:
+            about += [f"model {arguments.model}", *["closed set"] * arguments.closed_set]
+        write_evaluation(arguments.report, list(kept), about, arguments.overwrite)
 
 
 def _of_model(arguments: options.Arguments) -> dict[str, Any]:

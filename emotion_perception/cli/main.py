@@ -14,10 +14,20 @@ import sys
 from collections.abc import Sequence
 
 from emotion_perception import __version__
-from emotion_perception.cli import annotate, classify, convert, evaluate, info, segment, train
+from emotion_perception.cli import (
+    annotate,
+    classify,
+    convert,
+    evaluate,
+    info,
+    label,
+    merge,
+    segment,
+    train,
+)
 from emotion_perception.errors import EmotionPerceptionError
 
-_VERBS = (info, segment, annotate, classify, train, evaluate, convert)
+_VERBS = (info, segment, label, merge, annotate, classify, train, evaluate, convert)
 
 
 class _Messages(logging.Handler):

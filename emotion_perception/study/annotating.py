@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from emotion_perception.errors import EmotionPerceptionError, InputError, ModelError, SettingError
 from emotion_perception.models.model import Model
+from emotion_perception.outputs import check_writable
 from emotion_perception.pipeline.classifier import ClassifierSettings
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.results import Emotion
@@ -25,10 +27,13 @@ from emotion_perception.recordings.writing import (
     write_records,
 )
 from emotion_perception.study.batch import Batch
+from emotion_perception.study.timeline import Timeline
 
 logger = logging.getLogger(__name__)
 
 Record = dict[str, Any]
+P = TypeVar("P")
+R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -40,30 +45,39 @@ class Annotator:
     segmenter: SegmenterSettings | None = None
     classifier: ClassifierSettings | None = None
 
-    def emotions(self, path: str | Path) -> tuple[int, Iterator[Emotion]]:
-        """The first frame's stamp, and what `emotion` would carry."""
+    def emotions(
+        self, path: str | Path, timelines: list[Timeline] | None = None
+    ) -> tuple[int, Iterator[Emotion]]:
+        """The first frame's stamp, and what `emotion` would carry.
+
+        Here and below, a list of `timelines` gains one for each recording, filled in the same pass.
+        """
         recording = open_recording(path, self.options)
         if recording.modalities and not set(recording.modalities) & set(self.models):
             raise ModelError(f"{path}: it shows a {recording.modalities[0]}, whose model is none")
         origin_ns, frames = from_origin(recording)
-        return origin_ns, Pipeline(self.models, self.segmenter, self.classifier).run(frames)
+        pipeline = Pipeline(self.models, self.segmenter, self.classifier)
+        if timelines is None:
+            return origin_ns, pipeline.run(frames)
+        timelines.append(Timeline(str(path)))
+        return origin_ns, timelines[-1].run(pipeline, frames, origin_ns)
 
-    def records(self, paths: Sequence[str | Path], batch: Batch) -> Iterator[Record]:
+    def records(
+        self, paths: Sequence[str | Path], batch: Batch, timelines: list[Timeline] | None = None
+    ) -> Iterator[Record]:
         """Stream one recording's records, or give several's in turn, each with its `path`.
 
         Among several, a bad recording is logged as an error, and the others go on.
         """
         if len(paths) == 1 and not batch.scheduler:
-            yield from self._stream(paths[0])
+            yield from self._stream(paths[0], timelines)
             return
-        for path, result in zip(
-            paths, batch.attempt(self._whole, paths, "annotating"), strict=True
-        ):
-            if isinstance(result, EmotionPerceptionError):
-                logger.error("%s", result)
-            else:
-                named = {"path": str(path)} if len(paths) > 1 else {}
-                yield from (named | record for record in result)
+        whole = partial(self._whole, timelines is not None)
+        for path, (records, noted) in each_good(whole, paths, batch, "annotating"):
+            if timelines is not None:
+                timelines.extend(noted)
+            named = {"path": str(path)} if len(paths) > 1 else {}
+            yield from (named | record for record in records)
 
     def write(
         self,
@@ -72,22 +86,37 @@ class Annotator:
         batch: Batch,
         *,
         overwrite: bool = False,
+        timelines: list[Timeline] | None = None,
     ) -> None:
         """Write a .csv or .jsonl, or for one recording a bag."""
+        check_writable(output, overwrite)
         if len(paths) == 1:
-            origin_ns, emotions = self.emotions(paths[0])
+            origin_ns, emotions = self.emotions(paths[0], timelines)
             write_emotions(output, emotions, origin_ns, overwrite)
         elif Path(output).suffix.lower() in (".csv", ".jsonl"):
-            write_records(output, self.records(paths, batch), ("path", *EMOTION_COLUMNS), overwrite)
+            records = self.records(paths, batch, timelines)
+            write_records(output, records, ("path", *EMOTION_COLUMNS), overwrite)
         else:
             raise SettingError(f"cannot write {output}: several inputs need a .csv or a .jsonl")
 
-    def _stream(self, path: str | Path) -> Iterator[Record]:
-        origin_ns, emotions = self.emotions(path)
+    def _stream(self, path: str | Path, timelines: list[Timeline] | None) -> Iterator[Record]:
+        origin_ns, emotions = self.emotions(path, timelines)
         return (emotion_record(emotion, origin_ns) for emotion in emotions)
 
-    def _whole(self, path: str | Path) -> list[Record]:
-        return list(self._stream(path))
+    def _whole(self, noting: bool, path: str | Path) -> tuple[list[Record], list[Timeline]]:
+        timelines: list[Timeline] = []
+        return list(self._stream(path, timelines if noting else None)), timelines
+
+
+def each_good(
+    function: Callable[[P], R], paths: Sequence[P], batch: Batch, what: str
+) -> Iterator[tuple[P, R]]:
+    """Yield each recording with its result. A bad one is logged as an error, and passed over."""
+    for path, result in zip(paths, batch.attempt(function, paths, what), strict=True):
+        if isinstance(result, EmotionPerceptionError):
+            logger.error("%s", result)
+        else:
+            yield path, result
 
 
 def from_origin(recording: Recording) -> tuple[int, Iterator[Frame]]:

@@ -1,0 +1,1 @@
+"""Self-contained HTML pages. Python gives each its data, and the files in assets/ show it."""

@@ -1,0 +1,152 @@
+// Plays recordings back, with what was said of each person.
+
+const MAX_LANES = 8;
+const SOURCES = { body: "from the body", face: "from the face", fused: "from body and face" };
+
+let recording, chosen, time, from, width;
+let playing = false;
+let stale = true;
+const cards = new Map();
+
+/** A verdict stands until the next, or for `hold` seconds. One with no label says "gone". */
+function readPerson({ id, verdicts, movements, reels }, hold) {
+  verdicts.sort((a, b) => a[0] - b[0]);
+  const spans = verdicts.flatMap(([start, label, source, ...top], index) => {
+    const end = Math.min(verdicts[index + 1]?.[0] ?? Infinity, start + hold);
+    return label ? [{ start, end, label, source, top }] : [];
+  });
+  const seconds = new Map();
+  for (const { label, start, end } of spans) seconds.set(label, (seconds.get(label) ?? 0) + end - start);
+  const seen = [...reels.map((reel) => [reel.start, reelEnd(reel)]), ...spans.slice(-1).map(({ start, end }) => [start, end])];
+  return {
+    name: id ? `Person ${id}` : "Person", spans, seconds, movements, reels,
+    labels: data.labels.filter((label) => seconds.has(label)),
+    hasBody: reels.some((reel) => reel.modality === "body"),
+    start: Math.min(...seen.map(([start]) => start)),
+    end: Math.max(...seen.map(([, end]) => end)),
+  };
+}
+
+function openRecording(index) {
+  const { name, hold, people: told } = data.recordings[index];
+  const people = told.map((person) => readPerson(person, hold));
+  const start = people.reduce((least, person) => Math.min(least, person.start), 0);
+  const end = people.reduce((most, person) => Math.max(most, person.end), start + 0.1);
+  recording = { people, start, end };
+  [chosen, from, width] = [people, start, end - start];
+  Object.assign(byId("time"), { min: start, max: end });
+  document.title = `Emotions in ${name}`;
+  byId("about").textContent = `${name} · ${clockText(end - start)} · ${counted(people.length, "person", "people")}`;
+  byId("person").replaceChildren(el("option", {}, "Everyone"), ...people.map((person) => el("option", {}, person.name)));
+  byId("filtering").hidden = people.length < 2;
+  byId("turning").hidden = !people.some((person) => person.reels.some((reel) => reel.axes === 3));
+  const labels = data.labels.filter((label) => people.some((person) => person.seconds.has(label)));
+  byId("summary").replaceChildren(table(
+    ["Person", ...labels, "Movements"],
+    people.map(({ name, seconds, movements, hasBody }) => [
+      name,
+      ...labels.map((label) => (seconds.has(label) ? clockText(seconds.get(label), 1) : "–")),
+      hasBody ? movements.length : "–",
+    ])));
+  seek(people.reduce((least, person) => Math.min(least, person.start), end));
+}
+
+function seek(to) {
+  time = clamp(to, recording.start, recording.end);
+  if (time < from || time > from + width) from = time - width / 10;
+  from = clamp(from, recording.start, recording.end - width);
+  stale = true;
+}
+
+function zoom(factor) {
+  width = Math.min(Math.max(width * factor, 2), recording.end - recording.start);
+  from = time - width / 2;
+  seek(time);
+}
+
+/** Go to the nearest change of anyone's label, after (1) or before (-1) this moment. */
+function jump(direction) {
+  const gaps = chosen.flatMap(({ spans }) =>
+    spans.filter((span, i) => span.label !== spans[i - 1]?.label).map((span) => direction * (span.start - time)));
+  const gap = gaps.reduce((least, gap) => (gap > 0.002 ? Math.min(least, gap) : least), Infinity);
+  if (gap < Infinity) seek(time + direction * gap + 0.0005);
+}
+
+function play() {
+  playing = !playing;
+  seek(playing && time >= recording.end ? recording.start : time);
+}
+
+function makeCard(person) {
+  const player = new Player(person.reels);
+  const [chip, detail] = [el("span", { class: "chip" }), el("p", { class: "soft" })];
+  const head = el("div", { class: "bar" }, el("h2", { class: "grow" }, person.name), chip);
+  return { player, chip, detail, element: el("div", { class: "card" }, head, player.element, detail) };
+}
+
+function showPeople() {
+  const present = chosen.filter((person) => person.start <= time && time <= person.end).slice(0, MAX_LANES);
+  if (!cards.size || present.length !== cards.size || present.some((person) => !cards.has(person))) {
+    for (const person of cards.keys()) if (!present.includes(person)) cards.delete(person);
+    for (const person of present) if (!cards.has(person)) cards.set(person, makeCard(person));
+    const shown = present.map((person) => cards.get(person).element);
+    byId("people").replaceChildren(...(shown.length ? shown : [el("p", { class: "card soft" }, "Nobody is in view.")]));
+  }
+  for (const [{ spans }, { player, chip, detail }] of cards) {
+    const next = spans[firstAfter(spans, time)];
+    const span = next?.start <= time ? next : null;
+    const odds = span?.top.flatMap((label, i) => (i % 2 ? [] : `${label} ${span.top[i + 1]}%`));
+    chip.textContent = span?.label ?? "no verdict";
+    chip.style.borderColor = span ? hueOf(span.label) : "";
+    detail.textContent = span ? `${odds.join(", ")} · ${SOURCES[span.source]}` : "";
+    player.show(time, byId("turn").valueAsNumber);
+  }
+}
+
+function render() {
+  const inView = chosen.filter((person) => person.start <= from + width && from <= person.end);
+  byId("play").textContent = playing ? "Pause" : "Play";
+  byId("clock").textContent = clockText(time, 1);
+  byId("time").value = time;
+  byId("crowd").hidden = inView.length <= MAX_LANES;
+  byId("crowd").textContent = `${MAX_LANES} of ${inView.length} people are drawn. Zoom in, or choose a person.`;
+  showPeople();
+  drawLanes(byId("lanes"), inView.slice(0, MAX_LANES), from, from + width, time);
+}
+
+function point(event) {
+  const share = (event.offsetX - GUTTER) / (event.target.clientWidth - GUTTER - 2);
+  if (event.buttons === 1) seek(from + width * clamp(share, 0, 1));
+}
+
+const controls = {
+  " ": play,
+  ArrowLeft: () => seek(time - 1),
+  ArrowRight: () => seek(time + 1),
+  ",": () => jump(-1),
+  ".": () => jump(1),
+  "+": () => zoom(1 / 3),
+  "-": () => zoom(3),
+};
+onKeys((key) => controls[key]);
+byId("play").onclick = play;
+byId("in").onclick = controls["+"];
+byId("out").onclick = controls["-"];
+byId("time").oninput = ({ target }) => seek(target.valueAsNumber);
+byId("lanes").onpointerdown = byId("lanes").onpointermove = point;
+byId("recording").onchange = ({ target }) => openRecording(target.selectedIndex);
+byId("person").onchange = ({ target: { selectedIndex } }) => {
+  chosen = selectedIndex ? [recording.people[selectedIndex - 1]] : recording.people;
+  seek(selectedIndex ? clamp(time, chosen[0].start, chosen[0].end) : time);
+};
+byId("turn").oninput = onresize = matchMedia("(prefers-color-scheme: dark)").onchange = () => (stale = true);
+
+byId("recording").append(...data.recordings.map(({ name }) => el("option", {}, name)));
+byId("choosing").hidden = data.recordings.length < 2;
+openRecording(0);
+animate((elapsed) => {
+  if (playing) seek(time + elapsed * byId("speed").value);
+  playing &&= time < recording.end;
+  if (stale) render();
+  stale = false;
+});

@@ -1,0 +1,178 @@
+"""Merge several people's labels of the same clips, and measure how well they agree."""
+
+from __future__ import annotations
+
+import csv
+import logging
+import os
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from emotion_perception.errors import InputError, SettingError
+from emotion_perception.outputs import check_writable, whole_file
+from emotion_perception.recordings.delimited import column_key, text_cell
+from emotion_perception.study.manifest import _COLUMNS, _UNIT_ALIASES, Row
+from emotion_perception.study.sheets import Sheet, read_sheet
+
+logger = logging.getLogger(__name__)
+
+Column = tuple[str, int]
+"""A column's name as it is compared, and how many before it in its file have that name."""
+
+_OWN_COLUMNS = {
+    column_key(word): name for name in _COLUMNS for word in (name, *_UNIT_ALIASES.get(name, ()))
+}
+
+
+@dataclass
+class _Clip:
+    row: Row
+    """Its first mention."""
+    cells: dict[Column, str] = field(default_factory=dict)
+    votes: dict[int, str] = field(default_factory=dict)
+    """The label from each file that gives one."""
+
+    def winner(self, min_agree: int) -> str:
+        """The label that enough gave, or "" if there is none, or a tie."""
+        (label, most), (_, next_most), *_ = *Counter(self.votes.values()).most_common(), *_NO_VOTES
+        return label if most >= min_agree and most > next_most else ""
+
+
+_NO_VOTES = (("", 0), ("", 0))
+
+
+def merge_labels(
+    manifests: Sequence[str | Path],
+    output: str | Path,
+    min_agree: int | None = None,
+    *,
+    overwrite: bool = False,
+) -> dict[str, Any]:
+    """Write the rows that `min_agree` files, or all, label alike. Return the agreement."""
+    raters = len(manifests)
+    if raters < 2 or len({Path(path).resolve() for path in manifests}) < raters:
+        raise SettingError("merging takes two or more manifests, each named once")
+    min_agree = raters if min_agree is None else min_agree
+    if not 1 <= min_agree <= raters:
+        raise SettingError(f"--min-agree must be from 1 to {raters}, not {min_agree}")
+    check_writable(output, overwrite)
+    header, clips = _gather([read_sheet(path) for path in manifests])
+    if min_agree > 1 and all(len(clip.votes) < 2 for clip in clips):
+        raise InputError(
+            "no clip has a label in two of the manifests. "
+            "Paths count from each one's folder: put them all beside the original"
+        )
+    kept = [(clip, label) for clip in clips if (label := clip.winner(min_agree))]
+    if kept:
+        _write(Path(output), header, kept, overwrite)
+    else:
+        logger.error("no clip has %d labels alike, so %s was not written", min_agree, output)
+    counts = {"raters": raters, "min_agree": min_agree, "rows": len(clips), "kept": len(kept)}
+    return counts | _agreement(clips, raters, Counter(label for _, label in kept))
+
+
+def fleiss_kappa(counts: NDArray[np.int64]) -> float | None:
+    """Agreement beyond chance, from votes as (clips, labels). None if only one label was used."""
+    if np.count_nonzero(counts.sum(axis=0)) < 2:
+        return None
+    raters = counts[0].sum()
+    observed = (counts * (counts - 1)).sum(axis=1).mean() / (raters * (raters - 1))
+    chance = np.square(counts.sum(axis=0) / counts.sum()).sum()
+    return float((observed - chance) / (1 - chance))
+
+
+def _agreement(clips: Sequence[_Clip], raters: int, kept: Counter[str]) -> dict[str, Any]:
+    """The figures are of the clips that everyone labelled, as Fleiss' kappa requires."""
+    labels = sorted({label for clip in clips for label in clip.votes.values()})
+    complete = [Counter(clip.votes.values()) for clip in clips if len(clip.votes) == raters]
+    counts = np.array([[votes[label] for label in labels] for votes in complete], np.int64)
+    counts = counts.reshape(len(complete), len(labels))
+    return {
+        "labelled_by_all": len(complete),
+        "agreement": float((counts == raters).sum() / len(complete)) if complete else None,
+        "kappa": fleiss_kappa(counts),
+        "per_label": {
+            label: {
+                "kept": kept[label],
+                "agreement": float((own[own > 0] == raters).mean()) if own.any() else None,
+                "kappa": fleiss_kappa(np.column_stack([own, raters - own])),
+            }
+            for label, own in zip(labels, counts.T, strict=True)
+        },
+    }
+
+
+def _gather(sheets: Sequence[Sheet]) -> tuple[dict[Column, str], list[_Clip]]:
+    """Every column and every clip, in the order of first mention."""
+    header: dict[Column, str] = {}
+    clips: dict[tuple[object, ...], _Clip] = {}
+    spellings: dict[str, str] = {}
+    shared = {place for sheet in sheets for place in _places_of_several(sheet.rows)}
+    sizes = []
+    for rater, sheet in enumerate(sheets):
+        columns = _columns(sheet.header)
+        header |= {
+            c: name for c, name in zip(columns, sheet.header, strict=True) if c not in header
+        }
+        mentioned = set()
+        for row, cells in zip(sheet.rows, sheet.cells, strict=True):
+            key = (*_place(row), row.person if _place(row) in shared else "")
+            mentioned.add(key)
+            clip = clips.setdefault(key, _Clip(row))
+            said = dict(zip(columns, cells, strict=True)) | _numbers(row)
+            clip.cells = said | {column: cell for column, cell in clip.cells.items() if cell}
+            label = spellings.setdefault(row.label.casefold(), row.label)
+            if label and clip.votes.setdefault(rater, label) != label:
+                raise InputError(
+                    f"{sheet.table.path}: line {row.line} repeats a clip with another label"
+                )
+        sizes.append(len(mentioned))
+    for sheet, size in zip(sheets, sizes, strict=True):
+        if size < len(clips):
+            logger.warning("%s lacks %d of the clips", sheet.table.path, len(clips) - size)
+    return header, list(clips.values())
+
+
+def _place(row: Row) -> tuple[object, ...]:
+    """To the millisecond, since spreadsheets drop digits."""
+    return row.path, round(row.start_s or 0, 3), row.end_s and round(row.end_s, 3), row.person_id
+
+
+def _places_of_several(rows: Sequence[Row]) -> list[tuple[object, ...]]:
+    """Where only the `person` column tells rows apart."""
+    people = Counter(place for place, _ in {(_place(row), row.person) for row in rows})
+    return [place for place, count in people.items() if count > 1]
+
+
+def _columns(header: Sequence[str]) -> list[Column]:
+    names = [_OWN_COLUMNS.get(column_key(name), name.casefold()) for name in header]
+    return [(name, names[:index].count(name)) for index, name in enumerate(names)]
+
+
+def _numbers(row: Row) -> dict[Column, str]:
+    """Spelled one way, since the files may differ in their decimal mark."""
+    numbers = {"start": row.start_s, "end": row.end_s, "fps": row.fps or None}
+    return {(name, 0): "" if value is None else str(value) for name, value in numbers.items()}
+
+
+def _write(
+    path: Path, header: dict[Column, str], kept: Sequence[tuple[_Clip, str]], overwrite: bool
+) -> None:
+    folder = path.parent.resolve()
+    with (
+        whole_file(path, overwrite) as scratch,
+        scratch.open("w", encoding="utf-8", newline="") as file,
+    ):
+        writer = csv.DictWriter(file, list(header), extrasaction="ignore")
+        writer.writerow(header)
+        for clip, label in kept:
+            relative = Path(os.path.relpath(clip.row.path, folder)).as_posix()
+            writer.writerow(
+                clip.cells | {("path", 0): text_cell(relative), ("label", 0): text_cell(label)}
+            )

@@ -1,0 +1,43 @@
+"""The page that shows an evaluation."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from emotion_perception.pages.writing import write_page
+
+
+def write_evaluation(
+    path: str | Path,
+    results: Sequence[Mapping[str, Any]],
+    about: Sequence[str] = (),
+    overwrite: bool = False,
+) -> None:
+    """Write what `evaluate_method` or `evaluate_models` gave. Several results are a sweep."""
+    shown = [
+        {
+            **result,
+            "per_class": _with_intervals(result["per_class"], "recall"),
+            "per_person": _with_intervals(result["per_person"], "accuracy"),
+        }
+        for result in results
+    ]
+    write_page(path, "evaluation", {"about": list(about), "results": shown}, overwrite)
+
+
+def _with_intervals(groups: Mapping[str, Mapping[str, Any]], share: str) -> list[dict[str, Any]]:
+    return [
+        {"name": name, **group, "interval": _wilson(group[share], group["count"])}
+        for name, group in groups.items()
+    ]
+
+
+def _wilson(share: float | None, count: int) -> tuple[float, float] | None:
+    from scipy.stats import binomtest
+
+    if share is None:
+        return None
+    low, high = binomtest(round(share * count), count).proportion_ci(method="wilson")
+    return float(low), float(high)

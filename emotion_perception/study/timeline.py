@@ -1,0 +1,153 @@
+"""Note what the pipeline sees and says in a recording, for the page that plays it back."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from emotion_perception.labels import AFFECT, UNKNOWN
+from emotion_perception.pages.reels import FORMAT, Reel, drawn_points, make_reel
+from emotion_perception.pages.writing import write_page
+from emotion_perception.pipeline.pipeline import Pipeline
+from emotion_perception.pipeline.results import Emotion, Segments
+from emotion_perception.pipeline.sighting import sight
+from emotion_perception.pipeline.stamps import StampWatch, Step
+from emotion_perception.points.frames import NS_PER_S, Frame, Points, with_ends
+from emotion_perception.points.merging import RESET_NS
+from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.resampling import frame_count
+from emotion_perception.points.tracks import LOST_NS, Track
+
+_REEL_FRAMES = frame_count(600)
+"""Samples are packed this often, so that memory stays flat here and in the browser."""
+_TOP_LABELS = 3
+
+
+@dataclass
+class _Lane:
+    """One person in one pass through a recording. Times are seconds from its first frame."""
+
+    verdicts: list[tuple[Any, ...]] = field(default_factory=list)
+    """Time, label, source, and the most probable labels, each followed by its percentage."""
+    movements: list[tuple[float, float]] = field(default_factory=list)
+    reels: list[Reel] = field(default_factory=list)
+
+
+@dataclass
+class _Filming:
+    lane: _Lane
+    track: Track
+    packed: int = 0
+    samples: list[Points] = field(default_factory=list)
+
+
+class Timeline:
+    """Everyone's emotions, movements and points in one recording."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.hold_s = 0.0
+        """How long a verdict stands if no other follows."""
+        self.passes: defaultdict[int, defaultdict[str, _Lane]] = defaultdict(_lanes)
+        """Time that jumps back, as in a bag that loops, begins another pass."""
+        self.labels: set[str] = set()
+        self._origin_ns = 0
+        self._stamps = {modality: StampWatch(modality, quiet=True) for modality in MODALITIES}
+        self._pass = dict.fromkeys(MODALITIES, 0)
+        self._filming: dict[Modality, dict[str, _Filming]] = {name: {} for name in MODALITIES}
+
+    def run(self, pipeline: Pipeline, frames: Iterable[Frame], origin_ns: int) -> Iterator[Emotion]:
+        """Give what `pipeline.run` gives, and take note on the way."""
+        self._origin_ns = origin_ns
+        self.hold_s = max(2 / pipeline.classifier.settings.publish_hz, LOST_NS / NS_PER_S)
+        for frame in with_ends(frames):
+            self._film(frame)
+            message = pipeline.segmenter.step(frame) if frame.modality == "body" else frame
+            for segment in message.segments if isinstance(message, Segments) else ():
+                if segment.final:
+                    span = self._seconds(segment.start_ns), self._seconds(segment.end_ns)
+                    self._lane(segment.person_id, segment.end_ns, frame).movements.append(span)
+            for _, emotion in pipeline.classifier.step(message):
+                self._note(emotion, frame)
+                yield emotion
+
+    def _seconds(self, stamp_ns: int) -> float:
+        return round((stamp_ns - self._origin_ns) / NS_PER_S, 3)
+
+    def _lane(self, person_id: str, stamp_ns: int, frame: Frame) -> _Lane:
+        # The first frame of a new pass flushes the old one, whose stamps lie ahead of it.
+        flushed = stamp_ns - frame.stamp_ns >= RESET_NS
+        return self.passes[max(self._pass[frame.modality] - flushed, 0)][person_id]
+
+    def _note(self, emotion: Emotion, frame: Frame) -> None:
+        verdict: tuple[Any, ...] = (self._seconds(emotion.stamp_ns),)
+        if emotion.tracked:
+            ranked = sorted(
+                zip(emotion.labels, emotion.probabilities, strict=True), key=_less_likely
+            )
+            top = (part for name, p in ranked[:_TOP_LABELS] for part in (name, round(100 * p)))
+            verdict += (emotion.label, emotion.source, *top)
+            self.labels.update(emotion.labels)
+        self._lane(emotion.person_id, emotion.stamp_ns, frame).verdicts.append(verdict)
+
+    def _film(self, frame: Frame) -> None:
+        modality, filming = frame.modality, self._filming[frame.modality]
+        step = self._stamps[modality].judge(frame.stamp_ns)
+        self._pass[modality] += step is Step.RESTART
+        for person_id, run in list(filming.items()):
+            lost = frame.stamp_ns - run.track.seen_ns > LOST_NS
+            if lost or step is Step.RESTART or frame.end_of_stream:
+                self._pack(filming.pop(person_id))
+        for person in frame.people if step is not Step.STALE else ():
+            if (sighting := sight(person)) is None:
+                continue
+            if person.id in filming and not filming[person.id].track.continues(
+                frame.stamp_ns, person
+            ):
+                self._pack(filming.pop(person.id))
+            if person.id not in filming:
+                lane = self._lane(person.id, frame.stamp_ns, frame)
+                filming[person.id] = _Filming(lane, Track(frame.stamp_ns, person))
+            run = filming[person.id]
+            if len(samples := run.track.push(frame.stamp_ns, sighting[0])):
+                run.samples.extend(drawn_points(modality, samples))
+            if len(run.samples) >= _REEL_FRAMES:
+                self._pack(run)
+
+    def _pack(self, run: _Filming) -> None:
+        if run.samples:
+            start_s = self._seconds(run.track.stamp_ns(run.packed))
+            modality = run.track.layout.modality
+            run.lane.reels.append(make_reel(modality, np.array(run.samples), start_s))
+            run.packed += len(run.samples)
+            run.samples = []
+
+
+def write_timelines(path: str | Path, timelines: Sequence[Timeline], overwrite: bool) -> None:
+    """Write one page for all of these recordings."""
+    used = {label for timeline in timelines for label in timeline.labels} - {UNKNOWN}
+    labels = [*(label for label in AFFECT if label in used), *sorted(used - set(AFFECT)), UNKNOWN]
+    recordings = [
+        {
+            "name": timeline.name + (f" (pass {index + 1})" if index else ""),
+            "hold": timeline.hold_s,
+            "people": [{"id": person_id, **vars(lane)} for person_id, lane in lanes.items()],
+        }
+        for timeline in timelines
+        for index, lanes in sorted(timeline.passes.items()) or [(0, _lanes())]
+    ]
+    data = {"recordings": recordings, "labels": labels, "format": FORMAT}
+    write_page(path, "timeline", data, overwrite)
+
+
+def _lanes() -> defaultdict[str, _Lane]:
+    return defaultdict(_Lane)
+
+
+def _less_likely(pair: tuple[str, float]) -> float:
+    return -pair[1]
