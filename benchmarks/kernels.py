@@ -99,9 +99,8 @@ def faces(data: Path) -> None:
     sss = Sss(streams, templates, lengths)
     began = time.perf_counter()
     rows = np.concatenate([sss.features(sss.start(), take) for take in takes])
-    print(
-        f"| SSS features of {len(rows):,} frames | {duration(time.perf_counter() - began)} | | | 1 s |"
-    )
+    took = duration(time.perf_counter() - began)
+    print(f"| SSS features of {len(rows):,} frames | {took} | | | 1 s |")
     rows = scale(rows, fit_scaling(rows))
     _neighbour(rows[-CORPUS_FRAMES:], rows[: len(rows) - CORPUS_FRAMES : 8])
 

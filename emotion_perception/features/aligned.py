@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emotion_perception.features import dtw
 from emotion_perception.features.dtw import Series
@@ -25,13 +27,13 @@ _MOVEMENT = ("limb_movement", "posture_movement")
 GROUPS = ("raw", "posture", *_MOVEMENT)
 
 
-def channels(clip: Points, modality: Modality, points: Sequence[str]) -> tuple[Series, Series]:
+def channels(clip: Points, modality: Modality, points: tuple[str, ...]) -> tuple[Series, Series]:
     """Return the raw channels of a clip, and its points in the person's frame: (frames, ...) each.
 
     A body's raw channels are its joints' rotations, and a face's are its points' coordinates.
     Only the given `points` are looked at.
     """
-    used = [NAMED_POINTS[modality].index(name) for name in points]
+    used = _places(modality, points)
     if modality == "face":
         coordinates = to_face_frame(clip)[:, used].reshape(len(clip), -1)
         return np.ascontiguousarray(coordinates), np.empty((len(clip), 0), np.float32)
@@ -39,6 +41,11 @@ def channels(clip: Points, modality: Modality, points: Sequence[str]) -> tuple[S
     masked[:, used] = clip[:, used]
     body = to_body_frame(masked)
     return hierarchical_rotations(body).reshape(len(clip), -1), body.reshape(len(clip), -1)
+
+
+@cache
+def _places(modality: Modality, points: tuple[str, ...]) -> NDArray[np.int64]:
+    return np.array([NAMED_POINTS[modality].index(name) for name in points])
 
 
 @dataclass(frozen=True)

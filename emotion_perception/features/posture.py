@@ -46,6 +46,7 @@ def _points_of(part: str) -> tuple[int, ...]:
 
 _ARMS = tuple(map(_rotations_of, both("arm")))
 _LEGS = tuple(map(_rotations_of, both("leg")))
+_TORSO = _rotations_of("torso")
 _HEAD_ROTATION = ROTATED_JOINTS.index("head")
 _LEG_POINTS = tuple(tuple(JOINT[joint] for joint in LIMBS[leg]) for leg in both("leg"))
 _SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _KNEES, _ANKLES = map(
@@ -56,10 +57,18 @@ _COUNT = len(POSTURE_FEATURES)
 _KNEES_TOUCHING = 0.1
 
 
+@kernel
 def limb_rotations(rotations: Points) -> Points:
     """The mean rotation of each limb's joints: from (frames, 16, 3) to (frames, 6, 3)."""
-    means = [rotations[:, _rotations_of(limb)].mean(axis=1) for limb in LIMBS]
-    return np.stack(means, axis=1)
+    means = np.empty((len(rotations), 6, 3), np.float32)
+    for t in range(len(rotations)):
+        turns = rotations[t]
+        for side in range(2):
+            v.store(means[t], side, _mean(turns, _ARMS[side]))
+            v.store(means[t], 4 + side, _mean(turns, _LEGS[side]))
+        v.store(means[t], 2, v.point(turns, _HEAD_ROTATION))
+        v.store(means[t], 3, _mean(turns, _TORSO))
+    return means
 
 
 @kernel

@@ -97,7 +97,7 @@ def hierarchical_rotations(body: Points) -> Points:
                 twist = math.atan2(v.dot(shown, v.cross(rest, unturned)), v.dot(shown, unturned))
                 if math.isfinite(twist):
                     rotation = v.add(rotation, v.times(rest, twist))
-                    turned = _turn(turned, rest, twist)
+                    turned = _turn(turned, rest, math.cos(twist), math.sin(twist))
             v.store(rotations[t], index + 1, rotation)
             _store_axes(axes[index + 1], turned)
     return rotations
@@ -109,21 +109,26 @@ def _swing(axes: v.Axes, rest: v.Vector, bone: v.Vector) -> tuple[v.Vector, v.Ax
     local = v.unit(v.seen_in(axes, bone))
     if not v.known(local):
         return local, axes
-    axis = v.unit(v.cross(rest, local))
-    if not v.known(axis):
-        # Straight along the bone's rest, or straight back. No rest points forward.
-        axis = (0.0, 0.0, 1.0)
-    radians = v.angle(rest, local)
-    return v.times(axis, radians), _turn(axes, axis, radians)
+    normal = v.cross(rest, local)
+    cos, sin = v.dot(rest, local), v.norm(normal)
+    # A bone straight along its rest, or straight back, shows no axis. No rest points forward.
+    axis = v.times(normal, 1 / sin) if sin > 0 else (0.0, 0.0, 1.0)
+    return v.times(axis, math.atan2(sin, cos)), _turn(axes, axis, cos, sin)
 
 
 @kernel
-def _turn(axes: v.Axes, local_axis: v.Vector, radians: float) -> v.Axes:
+def _turn(axes: v.Axes, local_axis: v.Vector, cos: float, sin: float) -> v.Axes:
     x, y, z = axes
-    axis = v.add(
-        v.add(v.times(x, local_axis[0]), v.times(y, local_axis[1])), v.times(z, local_axis[2])
-    )
-    return v.rotate(x, axis, radians), v.rotate(y, axis, radians), v.rotate(z, axis, radians)
+    a, b, c = local_axis
+    axis = v.add(v.add(v.times(x, a), v.times(y, b)), v.times(z, c))
+    return _rotate(x, axis, cos, sin), _rotate(y, axis, cos, sin), _rotate(z, axis, cos, sin)
+
+
+@kernel
+def _rotate(a: v.Vector, axis: v.Vector, cos: float, sin: float) -> v.Vector:
+    """By Rodrigues' formula."""
+    across = v.add(v.times(a, cos), v.times(v.cross(axis, a), sin))
+    return v.add(across, v.times(axis, v.dot(axis, a) * (1 - cos)))
 
 
 @kernel

@@ -30,7 +30,7 @@ from emotion_perception.points.names import BODY_POINTS, JOINT, NAMED_POINTS, Mo
 from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
-_LEGS = both("knee", "ankle", "foot")
+_UPPER_BODY = tuple(name for name in BODY_POINTS if name not in both("knee", "ankle", "foot"))
 _PAPER: dict[str, Any] = {"frames": 0, "steps": 0, "live_windows": 0, "scaling": "range"}
 _WINDOW_S: dict[Modality, float] = {"body": 20.0, "face": 2.0}
 """A longer clip is read in windows of this length, so that the cost grows only with its length."""
@@ -70,7 +70,7 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
     def points_used(self, modality: Modality) -> tuple[str, ...]:
         if modality == "face":
             return DEFAULT_POINTS["face"]
-        return tuple(name for name in BODY_POINTS if self.legs != "no" or name not in _LEGS)
+        return _UPPER_BODY if self.legs == "no" else BODY_POINTS
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         modality = examples.modality

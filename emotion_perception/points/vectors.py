@@ -82,15 +82,6 @@ def angle(a: Vector, b: Vector) -> float:
 
 
 @kernel
-def rotate(a: Vector, axis: Vector, radians: float) -> Vector:
-    """Turn a vector about a unit axis, by Rodrigues' formula."""
-    cos, sin = math.cos(radians), math.sin(radians)
-    return add(
-        add(times(a, cos), times(cross(axis, a), sin)), times(axis, dot(axis, a) * (1 - cos))
-    )
-
-
-@kernel
 def axes_from(left: Vector, up: Vector) -> Axes:
     """A person's left, up and forward. `up` is kept, and `left` is made square to it."""
     y = unit(up)
