@@ -140,8 +140,13 @@ def test_time_that_jumps_back_starts_afresh(pipeline, scene, annotated):
 
 
 def test_all_in_one_gives_the_same_in_a_namespace(graph, bag, models, annotated):
+    parameters = {"source": "replay", "input": bag, "rate": 0, "autostart": False, **models}
+    graph.start("all_in_one", "-r", "__ns:=/robot", **parameters)
+    graph.wait(lambda: graph.node.count_publishers("robot/emotion"))
     emotions = graph.listen("robot/emotion")
-    graph.start("all_in_one", "-r", "__ns:=/robot", source="replay", input=bag, rate=0, **models)
+    for name in ("classifier", "segmenter", "replay"):
+        assert graph.change_state(f"robot/{name}", "configure")
+        assert graph.change_state(f"robot/{name}", "activate")
 
     assert graph.wait_for_exit("all_in_one") == 0
     graph.wait(lambda: len(gone(emotions)) == len(IDS))
