@@ -40,11 +40,9 @@ class _Clip:
 
     def winner(self, min_agree: int) -> str:
         """The label that enough gave, or "" if there is none, or a tie."""
-        (label, most), (_, next_most), *_ = *Counter(self.votes.values()).most_common(), *_NO_VOTES
+        ranked = [*Counter(self.votes.values()).most_common(), ("", 0), ("", 0)]
+        (label, most), (_, next_most) = ranked[:2]
         return label if most >= min_agree and most > next_most else ""
-
-
-_NO_VOTES = (("", 0), ("", 0))
 
 
 def merge_labels(

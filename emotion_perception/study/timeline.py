@@ -87,9 +87,8 @@ class Timeline:
     def _note(self, emotion: Emotion, frame: Frame) -> None:
         verdict: tuple[Any, ...] = (self._seconds(emotion.stamp_ns),)
         if emotion.tracked:
-            ranked = sorted(
-                zip(emotion.labels, emotion.probabilities, strict=True), key=_less_likely
-            )
+            pairs = zip(emotion.labels, emotion.probabilities, strict=True)
+            ranked = sorted(pairs, key=lambda pair: -pair[1])
             top = (part for name, p in ranked[:_TOP_LABELS] for part in (name, round(100 * p)))
             verdict += (emotion.label, emotion.source, *top)
             self.labels.update(emotion.labels)
@@ -106,9 +105,8 @@ class Timeline:
         for person in frame.people if step is not Step.STALE else ():
             if (sighting := sight(person)) is None:
                 continue
-            if person.id in filming and not filming[person.id].track.continues(
-                frame.stamp_ns, person
-            ):
+            known = filming.get(person.id)
+            if known and not known.track.continues(frame.stamp_ns, person):
                 self._pack(filming.pop(person.id))
             if person.id not in filming:
                 lane = self._lane(person.id, frame.stamp_ns, frame)
@@ -147,7 +145,3 @@ def write_timelines(path: str | Path, timelines: Sequence[Timeline], overwrite: 
 
 def _lanes() -> defaultdict[str, _Lane]:
     return defaultdict(_Lane)
-
-
-def _less_likely(pair: tuple[str, float]) -> float:
-    return -pair[1]

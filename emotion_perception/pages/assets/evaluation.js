@@ -27,11 +27,12 @@ function figures(result) {
   const tile = (name, value, detail) =>
     el("div", { class: "card" }, el("h2", { class: "soft" }, name), el("p", { class: "figure" }, percent(value)),
       el("p", { class: "soft" }, detail));
+  const interval = (ends) => `95% interval: ${between(ends).replaceAll(" ", "\u00a0")}`;
   const commonest = Math.max(...result.per_class.map((each) => each.count)) / result.count;
   const right = result.named ? `${percent(result.named_accuracy)} of them right` : "none so sure";
   return [
-    tile("Balanced accuracy", result.balanced_accuracy, `95% interval: ${between(result.balanced_accuracy_interval)}`),
-    tile("Accuracy", result.accuracy, `95% interval: ${between(result.accuracy_interval)}`),
+    tile("Balanced accuracy", result.balanced_accuracy, interval(result.balanced_accuracy_interval)),
+    tile("Accuracy", result.accuracy, interval(result.accuracy_interval)),
     tile("Chance", result.chance, `The commonest label alone has ${percent(commonest)} accuracy`),
     tile("Named, not unknown", result.named, `Confidence of ${result.min_confidence.toFixed(2)} or more: ${right}`),
     tile("Calibration error", result.calibration_error, "Mean gap between confidence and accuracy"),
@@ -55,7 +56,7 @@ function confusion(result) {
     });
     return total ? [[label, ...cells]] : [];
   });
-  return table(["True label", ...names], rows);
+  return filled(table(["True label", ...names], rows), { style: `--columns:${names.length}` }, []);
 }
 
 function calibration(bins) {

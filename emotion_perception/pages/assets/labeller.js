@@ -141,7 +141,7 @@ onKeys((key) => {
   return label ? (event) => event.repeat || give(label) : controls[key];
 });
 byId("own").onsubmit = giveOwn;
-byId("word").onkeydown = ({ key, target }) => key === "Escape" && target.blur();
+byId("word").addEventListener("keydown", ({ key, target }) => key === "Escape" && target.blur());
 byId("row").onchange = ({ target }) => (go(Math.round(target.value) - 1), target.blur());
 byId("time").oninput = ({ target }) => ((time = target.valueAsNumber), (playing = false), render());
 addEventListener("storage", ({ key }) => key === STORE && (recall(), render()));

@@ -22,8 +22,9 @@ const el = (tag, attributes = {}, ...children) =>
 /** A table whose first column names its rows. A cell is text, or a ready `td`. */
 function table(header, rows) {
   const cell = (content) => (content instanceof Node ? content : el("td", {}, content));
-  const line = ([name, ...cells]) => el("tr", {}, el("th", { scope: "row" }, name), ...cells.map(cell));
-  const head = el("tr", {}, ...header.map((name) => el("th", { scope: "col" }, name)));
+  const heading = (scope, name) => el("th", { scope, title: name.textContent ?? name }, name);
+  const line = ([name, ...cells]) => el("tr", {}, heading("row", name), ...cells.map(cell));
+  const head = el("tr", {}, ...header.map((name) => heading("col", name)));
   return el("table", {}, el("thead", {}, head), el("tbody", {}, ...rows.map(line)));
 }
 

@@ -32,10 +32,14 @@ function poseAt(reel, values, time) {
 
 /** Trace a line through the points: straight for bones, a Catmull-Rom curve for features. */
 function trace(pen, points, curved) {
+  // Ends go on as a parabola would, so that an eyelid of three points is round.
+  const beyond = ([a, b, c]) => a.map((value, axis) => 3 * (value - b[axis]) + c[axis]);
   pen.beginPath();
   points.forEach((to, i) => {
-    if (!i || !curved) return pen.lineTo(...to);
-    const [earlier, from, later] = [points[i - 2] ?? points[0], points[i - 1], points[i + 1] ?? to];
+    if (!i || !curved || points.length < 3) return pen.lineTo(...to);
+    const from = points[i - 1];
+    const earlier = points[i - 2] ?? beyond(points);
+    const later = points[i + 1] ?? beyond(points.toReversed());
     const handle = (at, a, b) => at.map((value, axis) => value + (b[axis] - a[axis]) / 6);
     pen.bezierCurveTo(...handle(from, earlier, to), ...handle(to, later, from), ...to);
   });
