@@ -21,8 +21,8 @@ MAX_IMAGE_PIXELS = 64_000_000
 MAX_IMAGE_SIDE = 16_384
 """Its width or height."""
 
-MAX_JSON_BYTES = 1 << 30
-"""A JSON recording, which is read whole."""
+MAX_JSON_DEPTH = 100
+"""Lists and objects within each other, in a JSON recording."""
 
 MAX_BAG_CHUNK_BYTES = 1 << 30
 """One record of a bag that was cut short. A longer one is taken as the damage."""

@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from collections.abc import Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from emotion_perception.errors import InputError
-from emotion_perception.limits import MAX_JSON_BYTES
 from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import AZURE_KINECT, KINECT_V2
+from emotion_perception.recordings.json_items import is_list, items
 from emotion_perception.recordings.kinect_tables import apply_states
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
@@ -32,31 +30,30 @@ _SAME_FRAME_NS = 10 * _NS_PER_MS
 
 
 def open_file(path: Path, options: ReadOptions) -> Recording:
-    """Read a JSON file, whole."""
-    if path.stat().st_size > MAX_JSON_BYTES:
-        raise InputError(f"a JSON file may have up to {MAX_JSON_BYTES >> 20} MB: split it")
-    try:
-        document = json.loads(path.read_bytes())
-    except (ValueError, RecursionError) as error:
-        raise InputError(f"this is not whole, valid JSON: {error}") from None
-    name, read = ("kinectron", _kinectron) if isinstance(document, list) else ("azure_json", _azure)
-    try:
-        with np.errstate(over="ignore"):
-            sightings = list(read(document, options))
-    except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-        cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
-        raise InputError(f"this is not Azure Kinect's or Kinectron's JSON: {cause}") from None
-    return Recording(path, name, ("body",), partial(gather, sightings))
+    """Open a JSON file. Kinectron's is a list, and Azure's an object."""
+    name, read = ("kinectron", _kinectron) if is_list(path) else ("azure_json", _azure)
+
+    def sightings() -> Iterator[Sighting]:
+        try:
+            yield from read(path, options)
+        except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
+            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+            raise InputError(f"this is not Azure Kinect's or Kinectron's JSON: {cause}") from None
+
+    return Recording(path, name, ("body",), lambda: gather(sightings()))
 
 
-def _azure(document: Any, options: ReadOptions) -> Iterator[Sighting]:
+def _azure(path: Path, options: ReadOptions) -> Iterator[Sighting]:
     convention = Convention.of(AZURE_KINECT, "mm", options)
+    # The keys are sorted, so the names come after the frames.
+    if (names := next(items(path, "joint_names"), None)) is None:
+        raise KeyError("joint_names")
     # Early SDKs had fewer joints, and spelled one of them otherwise.
-    names = [name.upper().replace("NAVAL", "NAVEL") for name in document["joint_names"]]
+    names = [name.upper().replace("NAVAL", "NAVEL") for name in names]
     if unknown := set(names) - set(AZURE_KINECT.points):
         raise InputError(f"Azure Kinect has no joint named {min(unknown)[:40]!r}")
     places = [AZURE_KINECT.points.index(name) for name in names]
-    for index, frame in enumerate(document["frames"]):
+    for index, frame in enumerate(items(path, "frames.item")):
         stamp_ns = to_stamp(frame["timestamp_usec"], _NS_PER_US, f"frame {index}")
         moment = Moment("body", stamp_ns, str(index))
         yield moment, None
@@ -66,11 +63,11 @@ def _azure(document: Any, options: ReadOptions) -> Iterator[Sighting]:
             yield moment, convention.people(positions, [str(body["body_id"])])[0]
 
 
-def _kinectron(document: Any, options: ReadOptions) -> Iterator[Sighting]:
+def _kinectron(path: Path, options: ReadOptions) -> Iterator[Sighting]:
     """Each entry is one tracked body, or a whole frame with `bodies`."""
     convention = Convention.of(KINECT_V2, "m", options)
     moment, seen = None, set[str]()
-    for index, entry in enumerate(document):
+    for index, entry in enumerate(items(path, "item")):
         if "record_timestamp" in entry:
             stamp_ns = to_stamp(entry["record_timestamp"], _NS_PER_MS, f"frame {index}")
         else:
@@ -93,7 +90,8 @@ def _kinectron(document: Any, options: ReadOptions) -> Iterator[Sighting]:
 
 
 def _joints(rows: Any, shape: tuple[int, int], index: int) -> Points:
-    values = np.array(rows, dtype=np.float32)
+    with np.errstate(over="ignore"):
+        values = np.array(rows, dtype=np.float32)
     if values.shape != shape:
         raise InputError(f"frame {index}: a body needs {shape[0]} joints of x y z")
     return values

@@ -50,3 +50,9 @@ def test_kinectrons_bodies_of_one_moment_share_a_frame(tmp_path):
 def test_other_json_names_what_is_wrong(tmp_path, document, cause):
     with pytest.raises(InputError, match=cause):
         read_json(tmp_path, document)
+
+
+def test_deep_nesting_is_refused_before_it_costs_memory(tmp_path):
+    (tmp_path / "deep.json").write_text("[" * 100_000 + "]" * 100_000)
+    with pytest.raises(InputError, match="nested deeper than the limit"):
+        list(open_recording(tmp_path / "deep.json").frames())
