@@ -6,6 +6,7 @@ from recording_samples import read
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.layouts import AZURE_KINECT
+from emotion_perception.recordings import open_recording
 
 
 def read_json(folder, document):
