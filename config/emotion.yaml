@@ -34,6 +34,100 @@
     # Size of the cache of tracked points. 0 turns it off.
     cache_mb: 2048
 
+/**/rgbd_tracker:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # The colour images, raw or compressed.
+    colour_topic: "camera/camera/color/image_raw"
+    # Depth registered to the colour, or none.
+    depth_topic: "camera/camera/aligned_depth_to_color/image_raw"
+    # Their CameraInfo. If empty, camera_info beside them.
+    info_topic: ""
+    # Track bodies.
+    bodies: true
+    # Track faces.
+    faces: true
+    # How many people are followed at one time.
+    max_people: 6
+    # Time between searches of the whole image for newcomers.
+    search_interval_s: 0.4
+    # Strength of the jitter filter. 0 turns it off.
+    smoothing: 1.0
+    # Angle of view along the longer side, without CameraInfo.
+    view_deg: 60.0
+    # Folder with the four .tflite files. If empty, they are fetched once and cached.
+    weights_folder: ""
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
+
+/**/kinect_v1:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # The Kinect v1's serial number. If empty, the first that is found.
+    serial: ""
+    # The frame of its colour camera.
+    frame_id: "kinect_rgb_optical_frame"
+    # The focal length of its colour camera.
+    focal_px: 525.0
+    # Track bodies.
+    bodies: true
+    # Track faces.
+    faces: true
+    # How many people are followed at one time.
+    max_people: 6
+    # Time between searches of the whole image for newcomers.
+    search_interval_s: 0.4
+    # Strength of the jitter filter. 0 turns it off.
+    smoothing: 1.0
+    # Angle of view along the longer side, without CameraInfo.
+    view_deg: 60.0
+    # Folder with the four .tflite files. If empty, they are fetched once and cached.
+    weights_folder: ""
+
+/**/azure_kinect:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # The Azure Kinect driver's skeletons.
+    markers_topic: "body_tracking_data"
+    # The colour images, raw or compressed.
+    colour_topic: "none"
+    # Their CameraInfo. If empty, camera_info beside them.
+    info_topic: ""
+    # Track bodies.
+    bodies: true
+    # Track faces.
+    faces: true
+    # How many people are followed at one time.
+    max_people: 6
+    # Time between searches of the whole image for newcomers.
+    search_interval_s: 0.4
+    # Strength of the jitter filter. 0 turns it off.
+    smoothing: 1.0
+    # Angle of view along the longer side, without CameraInfo.
+    view_deg: 60.0
+    # Folder with the four .tflite files. If empty, they are fetched once and cached.
+    weights_folder: ""
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
+
+/**/ros4hri_bridge:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # ROS4HRI's list of faces. Each face's topics lie beside it.
+    tracked_topic: "/humans/faces/tracked"
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
+
 /**/segmenter:
   ros__parameters:
     # Configure and activate without a lifecycle manager.
@@ -45,7 +139,7 @@
     # A bone that turns this far in 0.2 s is moving.
     threshold_deg: 6.0
     # The turn must also be this many times what noise would give.
-    jitter_factor: 4.0
+    jitter_factor: 4.5
     # Average the frames, and also find turns that take 0.4 s.
     averaged: true
     # Separate large movements that follow without a pause.

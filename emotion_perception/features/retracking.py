@@ -12,6 +12,8 @@ from emotion_perception.points.names import JOINT, both
 _MOST_NOISE = np.array((0.016, 0.016, 0.026), np.float32)
 """In trunks, which are about half a metre long. Depth is the noisiest."""
 _TURN_DEG = 17.0
+_SLOW_CHANCE, _SLOW_STEP = 0.2, 3
+"""Azure Kinect's driver sends 5 frames a second unless told otherwise."""
 _OPTIONAL = (
     ([JOINT["nose"]], 0.5),
     ([JOINT[name] for name in both("hand")], 0.15),
@@ -30,6 +32,9 @@ def retracked(clip: Points, random: np.random.Generator, *, flat: bool = False) 
     camera = np.array([[cos, 0, sin], [0, -1, 0], [sin, 0, -cos]], np.float32)
     seen = (to_body_frame(clip).reshape(-1, 3) @ camera).reshape(clip.shape)
     seen += random.random() * _MOST_NOISE * random.standard_normal(clip.shape, np.float32)
+    if random.random() < _SLOW_CHANCE:
+        for skipped in range(1, _SLOW_STEP):
+            seen[skipped:-1:_SLOW_STEP] = np.nan  # bridged later, as the resampler would
     if flat or is_flat(clip):
         seen[..., 2] = 0
     for points, chance in _OPTIONAL:

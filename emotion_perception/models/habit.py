@@ -7,15 +7,18 @@ of that mean is taken off. Where labels differ far more than people do, nothing 
 
 from __future__ import annotations
 
+from collections import defaultdict
+
 import numpy as np
+from numpy.typing import NDArray
 
 from emotion_perception.models.selection import Indices, Scores
 
-_PERSISTENCE = 0.5
-"""The share of the differences between labels that is taken to survive in a person's mean."""
+_ALIKE = 2.0
+"""So many clips in a row tell as much about a habit as one independent clip."""
 _MEMORY = 200.0
 """In typical clips. Older ones fade, so that a change of seat or of camera is followed."""
-NO_HABIT = np.array([0.0, 1.0])
+_NO_HABIT = np.array([0.0, 1.0])
 
 
 class Habit:
@@ -40,14 +43,25 @@ def fit_habit(scores: Scores, classes: Indices, people: Indices) -> Scores:
     """Find `Habit`'s arguments from held-out scores (clips, labels), by analysis of variance."""
     labels, persons = _means(scores, classes), len(np.unique(people))
     if not 1 < persons < len(scores):
-        return NO_HABIT
+        return _NO_HABIT
     habits = _means(scores - labels, people)
     noise = np.square(scores - labels - habits).mean() * len(scores) / (len(scores) - persons)
     habit = np.square(habits).mean() - noise * persons / len(scores)
     if habit <= 0:
-        return NO_HABIT
-    lasting = habit + _PERSISTENCE * labels.var(axis=0).mean()
-    return np.array([habit / lasting, max(noise / lasting, 1.0)])
+        return _NO_HABIT
+    lasting = habit + labels.var(axis=0).mean()
+    return np.array([habit / lasting, _ALIKE * max(noise / lasting, 1.0)])
+
+
+def replayed(scores: Scores, people: Indices, taught: NDArray[np.bool_], habit: Scores) -> Scores:
+    """Discount rows of scores in order, as readers would. Only `taught` rows are learned from."""
+    habits: defaultdict[int, Habit] = defaultdict(lambda: Habit(*habit))
+    result = np.empty_like(scores)
+    for row, person in enumerate(people):
+        result[row] = habits[person].discounted(scores[row])
+        if taught[row]:
+            habits[person].learn(scores[row], 1.0)
+    return result
 
 
 def _means(scores: Scores, groups: Indices) -> Scores:

@@ -11,10 +11,13 @@ from emotion_perception.models.selection import Indices, Scores, balancing_weigh
 
 
 class Ridge:
-    """Rows (rows, features) with their classes. Adding any row of `nuisances` should not matter."""
+    """Weighted rows (rows, features) with their classes.
 
-    def __init__(self, rows: Series, classes: Indices, nuisances: Series) -> None:
-        self._rows, self._classes = rows, classes
+    Adding any row of `nuisances` (any number, features) to a row should matter little.
+    """
+
+    def __init__(self, rows: Series, classes: Indices, emphasis: Scores, nuisances: Series) -> None:
+        self._rows, self._classes, self._emphasis = rows, classes, emphasis
         self._nuisance = nuisances.T @ nuisances
 
     def weights(self, penalty: float) -> Scores:
@@ -34,9 +37,11 @@ class Ridge:
         from scipy.linalg import cho_factor, cho_solve
 
         rows, classes = self._rows[train], self._classes[train]
-        shares = balancing_weights(classes).astype(np.float32)
+        shares = balancing_weights(classes) * self._emphasis[train]
+        shares = (shares / shares.sum()).astype(np.float32)
         centre, roots = shares @ rows, np.sqrt(shares)[:, None]
-        rows = (rows - centre) * roots
+        rows -= centre
+        rows *= roots
         count = classes.max() + 1
         moments = rows.T @ ((np.eye(count, dtype=np.float32)[classes] - 1 / count) * roots)
         covariance, identity = rows.T @ rows + self._nuisance, np.eye(len(centre))

@@ -9,9 +9,11 @@ from __future__ import annotations
 import math
 
 import numpy as np
+from numpy.typing import NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.pipeline.suddenness import Poses
+from emotion_perception.points import vectors as v
 from emotion_perception.points.resampling import frame_count
 
 _REACH = 1.2
@@ -21,8 +23,10 @@ _RETURN = 0.9
 _SHORTEST = frame_count(0.8)
 _CONFIRMATION = frame_count(0.2)
 """A nearest approach counts once no nearer one has followed for this many frames."""
-_REPEAT = 0.9
-"""The cosine above which the next excursion goes the way of the last."""
+_DEPARTURE = 0.15
+"""The next excursion has begun once it is this far from the nearest approach."""
+_REPEAT = 0.97
+"""The cosine above which the next excursion moves the same bones as the last."""
 
 
 class Excursion:
@@ -38,7 +42,7 @@ class Excursion:
     def end(self, poses: Poses, now: int) -> int | None:
         """Look at frame `now`. Return the excursion's last frame if another one has begun."""
         pose = poses[now % len(poses)]
-        distance = math.sqrt(_overlap(self._origin, pose, pose))
+        distance = _distance(self._origin, pose)
         if distance > self._reach:
             self._reach, self._farthest = distance, pose.copy()
         returning = self._reach > _REACH and distance < min(_RETURN * self._reach, self._nearest)
@@ -47,18 +51,27 @@ class Excursion:
         last = self._nearest_at
         if last is None or now - last < _CONFIRMATION:
             return None
+        turn = poses[last % len(poses)]
+        departure = _distance(turn, pose)
+        if departure < _DEPARTURE:
+            self._nearest_at = last + 1
+            return None
         self._nearest, self._nearest_at = math.inf, None
-        turn, farthest = poses[last % len(poses)], self._farthest
-        sizes = math.sqrt(_overlap(turn, pose, pose) * _overlap(turn, farthest, farthest))
-        return None if _overlap(turn, pose, farthest) > _REPEAT * sizes else last
+        overlap = _turns(turn, pose) @ _turns(turn, self._farthest)
+        return None if overlap > _REPEAT * departure * _distance(turn, self._farthest) else last
 
 
 @kernel
-def _overlap(origin: Poses, a: Poses, b: Poses) -> float:
-    """The dot product of the ways from one pose (bones, 4) to two others, over the bones seen."""
-    total = 0.0
-    for bone in range(len(origin)):
-        for axis in range(3):
-            product = (a[bone, axis] - origin[bone, axis]) * (b[bone, axis] - origin[bone, axis])
-            total += product if np.isfinite(product) else 0.0
-    return total
+def _turns(a: Poses, b: Poses) -> NDArray[np.float64]:
+    """How far each bone turns between two poses (bones, 4). 0 for one that is missing."""
+    turns = np.zeros(len(a))
+    for bone in range(len(a)):
+        turn = v.distance(v.point(a, bone), v.point(b, bone))
+        if math.isfinite(turn):
+            turns[bone] = turn
+    return turns
+
+
+@kernel
+def _distance(a: Poses, b: Poses) -> float:
+    return math.sqrt(np.square(_turns(a, b)).sum())

@@ -25,7 +25,7 @@ class SegmenterSettings(Settings):
         6.0, "A bone that turns this far in 0.2 s is moving", between=(0.01, 90)
     )
     jitter_factor: float = setting(
-        4.0, "The turn must also be this many times what noise would give", between=(0, 50)
+        4.5, "The turn must also be this many times what noise would give", between=(0, 50)
     )
     averaged: bool = setting(True, "Average the frames, and also find turns that take 0.4 s")
     split: bool = setting(True, "Separate large movements that follow without a pause")

@@ -20,6 +20,7 @@ _MAX_COORDINATE = 1e7
 _SPIKE_RATIO = 3.0
 _JITTER_MEMORY_S = 2.0
 _MEDIAN_OF_NORMAL = 0.6745
+_MOVING_RATIO = 5.0
 
 _LIMB_PARTS = ("elbow", "wrist", "hand", "knee", "ankle", "foot")
 _IS_LIMB = {
@@ -107,7 +108,7 @@ class Cleaner:
 def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
     """Shift `frame` into `recent` (3, points, 3). Return the one before, and its stray.
 
-    That is how far the median point lies from between its neighbours, on the worst axis.
+    That is how far a typical point lies from between its neighbours, on the worst axis.
     """
     count = len(frame)
     mended = np.empty((count, 3), np.float32)
@@ -139,20 +140,25 @@ def _mend(recent: Points, frame: Points, share: float) -> tuple[Points, float]:
         v.store(recent[1], i, middle)
         v.store(recent[2], i, after)
     x, y, z = strays[0, :measured], strays[1, :measured], strays[2, :measured]
-    return mended, max(_median(x), _median(y), _median(z))
+    return mended, max(_typical(x), _typical(y), _typical(z))
 
 
 @kernel
-def _median(values: NDArray[np.float64]) -> float:
-    """By counting, which beats sorting for so few. -1 if there are none."""
-    median = math.inf if len(values) else -1.0
+def _typical(values: NDArray[np.float64]) -> float:
+    """The median, unless it lies far above the lower quartile: then most points are on the move.
+
+    By counting, which beats sorting for so few. -1 if there are none.
+    """
+    typical = math.inf if len(values) else -1.0
     for candidate in values:
         at_most = 0
         for value in values:
             at_most += value <= candidate
         if 2 * at_most >= len(values):
-            median = min(median, candidate)
-    return median
+            typical = min(typical, candidate)
+        elif 4 * at_most > len(values):
+            typical = min(typical, _MOVING_RATIO * candidate)
+    return typical
 
 
 @kernel

@@ -1,0 +1,49 @@
+"""Turn scores into probabilities that say how often a label is right about strangers.
+
+One temperature is not enough for that. An extreme score more often means an unusual person than a
+clear emotion, so scores level off. A short window proves less than a whole clip. And a verdict for
+a rare label is wrong more often than one for a common label. None of this changes which label
+comes first: that is chosen as if all were equally common.
+"""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from emotion_perception.jit import kernel
+from emotion_perception.models.method import Arrays, Probabilities
+from emotion_perception.models.selection import Indices, Scores, calibrate
+
+_CEILING = 1 / 3
+"""The variance that a row of log odds levels off at, before the last factor."""
+_FOCUS = 4.0
+"""How sharply the leading label's frequency takes over. Softly, so that nothing jumps at a tie."""
+
+
+def fit_confidence(scores: Scores, lengths: Scores, classes: Indices) -> Arrays:
+    """Learn from held-out scores (rows, labels), which are NaN for rows never held out."""
+    unit, _ = calibrate(scores, classes)
+    levelled = [_levelled(unit * row, length) for row, length in zip(scores, lengths, strict=True)]
+    factor, _ = calibrate(np.array(levelled), classes)
+    counts = np.bincount(classes)
+    return {"sharpness": np.array([unit, factor]), "frequencies": np.log(counts / counts.mean())}
+
+
+@kernel
+def probabilities(
+    scores: Scores, length: float, trust: float, sharpness: Scores, frequencies: Scores
+) -> Probabilities:
+    """From scores (labels,). `length` and `trust` run up to 1, which is a usual clip's."""
+    unit, factor = sharpness
+    odds = factor * _levelled(unit * scores, length)
+    odds -= odds.max()
+    lead = np.exp(_FOCUS * odds)
+    weights = np.exp(odds * (trust * math.exp((lead * frequencies).sum() / lead.sum())))
+    return np.asarray(weights / weights.sum())
+
+
+@kernel
+def _levelled(odds: Scores, length: float) -> Scores:
+    return odds * math.sqrt(length / (1 + odds.var() / _CEILING))
