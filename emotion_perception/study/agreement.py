@@ -60,7 +60,11 @@ def merge_labels(
     if not 1 <= min_agree <= raters:
         raise SettingError(f"--min-agree must be from 1 to {raters}, not {min_agree}")
     check_writable(output, overwrite)
-    header, clips = _gather([read_sheet(path) for path in manifests])
+    sheets = [read_sheet(path) for path in manifests]
+    for sheet in sheets:
+        if not any(row.label for row in sheet.rows):
+            raise InputError(f"{sheet.table.path}: no row has a label: fill in a label column")
+    header, clips = _gather(sheets)
     if min_agree > 1 and all(len(clip.votes) < 2 for clip in clips):
         raise InputError(
             "no clip has a label in two of the manifests. "

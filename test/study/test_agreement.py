@@ -104,6 +104,7 @@ def test_no_agreement_is_reported_and_writes_nothing(merge, caplog):
     [
         ([manifest("a")], None, "two or more"),
         ([manifest("a")] * 2, 3, "from 1 to 2"),
+        ([manifest("a"), manifest(" ")], None, "rater1.csv: no row has a label"),
         ([manifest("a") + "0.csv,b\n", manifest("a")], None, "line 3 repeats a clip"),
         ([manifest("a"), "path,label\nelsewhere/0.csv,a\n"], None, "beside the original"),
     ],

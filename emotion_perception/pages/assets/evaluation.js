@@ -64,6 +64,7 @@ function calibration(bins) {
   const line = (name, x1, y1, x2, y2) => svg("line", { class: name, x1: x(x1), y1: y(y1), x2: x(x2), y2: y(y2) });
   const text = (words, x, y, more = {}) => svg("text", { x, y, "text-anchor": "middle", ...more }, words);
   const told = (bin) => `${percent(bin.confidence)} sure, ${percent(bin.accuracy)} right, of ${bin.count}`;
+  const solid = bins.filter((bin) => bin.count >= 10);
   const most = Math.max(...bins.map((bin) => bin.count));
   return svg("svg", { viewBox: "0 0 460 284", role: "img", "aria-label": bins.map(told).join("; ") },
     ...[0, 0.25, 0.5, 0.75, 1].flatMap((tick) => [
@@ -75,7 +76,7 @@ function calibration(bins) {
     text("Confidence", x(0.5), 280),
     text("Accuracy", -y(0.5), 11, { transform: "rotate(-90)" }),
     line("ideal", 0, 0, 1, 1),
-    svg("polyline", { class: "curve", points: bins.map((bin) => [x(bin.confidence), y(bin.accuracy)]).join(" ") }),
+    svg("polyline", { class: "curve", points: solid.map((bin) => [x(bin.confidence), y(bin.accuracy)]).join(" ") }),
     ...bins.map((bin) =>
       svg("circle", { cx: x(bin.confidence), cy: y(bin.accuracy), r: 3 + 7 * Math.sqrt(bin.count / most) },
         svg("title", {}, told(bin)))));
