@@ -8,7 +8,6 @@ from typing import Any
 
 import numpy as np
 
-from emotion_perception.points.cleaning import fill_gaps
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import NAMED_POINTS, Modality, both, mirrored
 from emotion_perception.points.resampling import RATE_HZ, frame_count
@@ -96,13 +95,10 @@ def make_reel(modality: Modality, drawn: Points, start_s: float = 0.0) -> Reel:
 def _followed(modality: Modality, drawn: Points) -> Points:
     from scipy.ndimage import uniform_filter1d
 
-    filled = fill_gaps(drawn)
-    seen = np.isfinite(filled[0, :, 0])
-    if not seen.any():
-        return drawn
-    middle = filled[:, seen].mean(axis=1, keepdims=True)
-    followed = uniform_filter1d(middle, frame_count(_FOLLOW_S[modality]), axis=0)
-    return np.asarray(drawn - followed)
+    sums = np.nansum(drawn, axis=1, keepdims=True, dtype=float)
+    counts = np.isfinite(drawn).sum(axis=1, keepdims=True, dtype=float)
+    sums, counts = uniform_filter1d([sums, counts], frame_count(_FOLLOW_S[modality]), axis=1)
+    return np.asarray(drawn - sums / np.maximum(counts, 1e-6), np.float32)
 
 
 def _facing(body: Points) -> Points:
