@@ -20,7 +20,8 @@ PACKAGE = "emotion_perception"
 # Left empty, these keep their values from the parameter file.
 NODE_ARGUMENTS = {
     field.name: field.metadata["description"]
-    for kind in ARGUMENTS.values()
+    for kinds in ARGUMENTS.values()
+    for kind in kinds
     for field in dataclasses.fields(kind)
 }
 

@@ -57,3 +57,19 @@ def body_study(tmp_path_factory):
 def face_study(tmp_path_factory):
     """Like `body_study`, with faces."""
     return acting.study(tmp_path_factory.mktemp("faces"), "face")
+
+
+def _clip(folder):
+    from filming import read_clip
+
+    return read_clip(folder)
+
+
+@pytest.fixture(scope="session")
+def one_person(data):
+    return _clip(data / "rgbd/one-person")
+
+
+@pytest.fixture(scope="session")
+def two_people(data):
+    return _clip(data / "rgbd/two-people")

@@ -32,7 +32,12 @@ class Input:
     """One input topic, from its creation until `close`."""
 
     def __init__(
-        self, node: ManagedNode, message_type: Any, topic: str, handle: Callable[[Any], None]
+        self,
+        node: ManagedNode,
+        message_type: Any,
+        topic: str,
+        handle: Callable[[Any], None],
+        depth: int = topics.DEPTH,
     ) -> None:
         self.name = node.resolve_topic_name(topic)
         self.message_type = message_type
@@ -48,6 +53,7 @@ class Input:
         self._node = node
         self._topic = topic
         self._handle = handle
+        self._depth = depth
         self._published: int | None = None
         self._subscription = self._subscribe(self._survey())
 
@@ -56,13 +62,26 @@ class Input:
         """How many publishers are connected."""
         return self._subscription.get_publisher_count()
 
+    @property
+    def received_ns(self) -> int:
+        """When the message in hand came, in ROS time."""
+        return max(self._node.now_ns() - self.queued_ns, 0)
+
+    @property
+    def timed_out(self) -> bool:
+        """Whether it has been silent for `input_timeout_s`."""
+        return self.silent_s > self._node.parameters[InputSettings].input_timeout_s
+
     def tick(self) -> None:
         """Follow the publishers' reliability, and count the silence."""
         self.silent_s += TICK_S
-        reliability = self._survey()
-        if reliability != self._subscription.qos_profile.reliability:
-            self.close()
-            self._subscription = self._subscribe(reliability)
+        if self._survey() != self._subscription.qos_profile.reliability:
+            self.resubscribe()
+
+    def resubscribe(self) -> None:
+        """Subscribe anew, to `message_type`."""
+        self.close()
+        self._subscription = self._subscribe(self._survey())
 
     def close(self) -> None:
         """Unsubscribe."""
@@ -70,7 +89,6 @@ class Input:
 
     def _survey(self) -> ReliabilityPolicy:
         publishers = self._node.get_publishers_info_by_topic(self._topic)
-        self._one_publisher = len(publishers) <= 1
         if any(p.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for p in publishers):
             return ReliabilityPolicy.BEST_EFFORT
         return ReliabilityPolicy.RELIABLE
@@ -80,7 +98,7 @@ class Input:
             self.message_type,
             self._topic,
             self._on_message,
-            QoSProfile(depth=topics.DEPTH, reliability=reliability),
+            QoSProfile(depth=self._depth, reliability=reliability),
             # The default warns of a best-effort publisher, which the next tick will hear.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
         )
@@ -108,7 +126,9 @@ class Input:
 
     def _count_lost(self, published: int | None) -> None:
         # Jazzy does not say whose number it is, so gaps count only with a single publisher.
-        if published and self._published and self._one_publisher:
+        if self.publishers > 1:
+            published = None
+        if published and self._published:
             self.tally.dropped += max(published - self._published - 1, 0)
         self._published = published
 

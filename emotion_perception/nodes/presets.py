@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from emotion_perception.errors import SettingError
-from emotion_perception.nodes.settings import ModelSettings, ReplaySettings
+from emotion_perception.nodes import settings
 from emotion_perception.settings import Settings
+from emotion_perception.tracking.settings import TrackerSettings
 
 Plan = dict[str, dict[str, Any]]
 """The nodes to start, upstream first, each with the parameters that differ from its defaults."""
@@ -27,9 +28,32 @@ SOURCES = {
         "the built-in, generated recording", {"replay": {"input": "demo", "loop": True}}
     ),
     "replay": Source("the recording named by input", {"replay": {}}),
+    "kinect_v1": Source("a Kinect v1 on USB", {"kinect_v1": {}}),
+    "kinect_v2": Source(
+        "kinect2_bridge's images",
+        {
+            "rgbd_tracker": {
+                "colour_topic": "kinect2/qhd/image_color_rect",
+                "depth_topic": "kinect2/qhd/image_depth_rect",
+            }
+        },
+    ),
+    "azure_kinect": Source(
+        "the Azure Kinect driver's skeletons and colour images",
+        {"azure_kinect": {"colour_topic": "rgb/image_raw"}},
+    ),
+    "rgbd": Source("any camera's images, by default a RealSense's", {"rgbd_tracker": {}}),
+    "ros4hri": Source("ROS4HRI's face landmarks", {"ros4hri_bridge": {}}),
 }
 
-ARGUMENTS: dict[str, type[Settings]] = {"replay": ReplaySettings, "classifier": ModelSettings}
+ARGUMENTS: dict[str, tuple[type[Settings], ...]] = {
+    "replay": (settings.ReplaySettings,),
+    "rgbd_tracker": (settings.RgbdSettings, TrackerSettings),
+    "kinect_v1": (settings.KinectV1Settings, TrackerSettings),
+    "azure_kinect": (settings.AzureSettings, TrackerSettings),
+    "ros4hri_bridge": (settings.Ros4hriSettings,),
+    "classifier": (settings.ModelSettings,),
+}
 """For each node, the settings that can be given as launch arguments."""
 
 
@@ -39,13 +63,22 @@ def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
         raise SettingError(f"source takes {', '.join(filter(None, SOURCES))}, not {source!r}")
     given = {name: value for name, value in arguments.items() if value != ""}
     nodes: Plan = {**SOURCES[source].drivers, "segmenter": {}, "classifier": {}}
-    if "input" in given and "replay" not in nodes:
-        raise SettingError("input is read only with source:=replay")
+    for name in given:
+        readers = [key for key, each in SOURCES.items() if _reads(each, name)]
+        if readers and source not in readers:
+            raise SettingError(f"{name} is read only with source:={' or '.join(readers[::-1])}")
     return {node: preset | _select(node, given) for node, preset in nodes.items()}
 
 
+def _reads(source: Source, name: str) -> bool:
+    kinds = [kind for node in source.drivers for kind in ARGUMENTS[node]]
+    return any(field.name == name for kind in kinds for field in dataclasses.fields(kind))
+
+
 def _select(node: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    kind = ARGUMENTS.get(node, Settings)
-    values = {f.name: str(given[f.name]) for f in dataclasses.fields(kind) if f.name in given}
-    checked = kind().updated(values)
-    return {name: getattr(checked, name) for name in values}
+    selected: dict[str, Any] = {}
+    for kind in ARGUMENTS.get(node, ()):
+        values = {f.name: str(given[f.name]) for f in dataclasses.fields(kind) if f.name in given}
+        checked = kind().updated(values)
+        selected |= {name: getattr(checked, name) for name in values}
+    return selected

@@ -7,6 +7,12 @@ from dataclasses import dataclass
 from emotion_perception.points.merging import MAX_WAIT_S
 from emotion_perception.settings import Settings, setting
 
+NONE = "none"
+"""In place of a topic that is not to be read."""
+
+_COLOUR_TOPIC = "The colour images, raw or compressed"
+_INFO_TOPIC = "Their CameraInfo. If empty, camera_info beside them"
+
 
 @dataclass(frozen=True)
 class LifecycleSettings(Settings):
@@ -55,4 +61,42 @@ class ReplaySettings(Settings):
     loop: bool = setting(False, "Start again at the end")
     wait_s: float = setting(
         5.0, "How long to wait for a missing segmenter or classifier", between=(0, 3600)
+    )
+
+
+@dataclass(frozen=True)
+class RgbdSettings(Settings):
+    """A camera's topics. The defaults are a RealSense's."""
+
+    colour_topic: str = setting("camera/camera/color/image_raw", _COLOUR_TOPIC)
+    depth_topic: str = setting(
+        "camera/camera/aligned_depth_to_color/image_raw", "Depth registered to the colour, or none"
+    )
+    info_topic: str = setting("", _INFO_TOPIC)
+
+
+@dataclass(frozen=True)
+class AzureSettings(Settings):
+    """The Azure Kinect driver's topics. Without colour, there are no faces."""
+
+    markers_topic: str = setting("body_tracking_data", "The Azure Kinect driver's skeletons")
+    colour_topic: str = setting(NONE, _COLOUR_TOPIC)
+    info_topic: str = setting("", _INFO_TOPIC)
+
+
+@dataclass(frozen=True)
+class KinectV1Settings(Settings):
+    """Which Kinect v1, and its colour camera."""
+
+    serial: str = setting("", "The Kinect v1's serial number. If empty, the first that is found")
+    frame_id: str = setting("kinect_rgb_optical_frame", "The frame of its colour camera")
+    focal_px: float = setting(525.0, "The focal length of its colour camera", between=(400, 700))
+
+
+@dataclass(frozen=True)
+class Ros4hriSettings(Settings):
+    """Where ROS4HRI's faces are."""
+
+    tracked_topic: str = setting(
+        "/humans/faces/tracked", "ROS4HRI's list of faces. Each face's topics lie beside it"
     )

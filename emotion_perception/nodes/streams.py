@@ -96,8 +96,7 @@ class FrameStream(Stream[Frame]):
         if frame.end_of_stream:
             frame.stamp_ns = max(frame.stamp_ns, self._last.stamp_ns if self._last else 0)
         elif not frame.sequence:
-            received_ns = max(self._node.now_ns() - self.queued_ns, 0)
-            frame.stamp_ns = self._stamps.fill(frame.stamp_ns, received_ns)
+            frame.stamp_ns = self._stamps.fill(frame.stamp_ns, self.received_ns)
         return frame
 
     def _end_after(self, last: Frame) -> Frame:

@@ -13,20 +13,20 @@ from emotion_perception.settings import Settings, setting
 class TrackerSettings(Settings):
     """Settings of `Tracker`."""
 
-    bodies: bool = setting(True, "Track bodies.")
-    faces: bool = setting(True, "Track faces.")
-    max_people: int = setting(6, "How many people are followed at one time.", between=(1, 16))
+    bodies: bool = setting(True, "Track bodies")
+    faces: bool = setting(True, "Track faces")
+    max_people: int = setting(6, "How many people are followed at one time", between=(1, 16))
     search_interval_s: float = setting(
-        0.4, "Time between searches of the whole image for newcomers.", between=(0.0, 10.0)
+        0.4, "Time between searches of the whole image for newcomers", between=(0.0, 10.0)
     )
     smoothing: float = setting(
-        1.0, "Strength of the jitter filter. 0 turns it off.", between=(0.0, 10.0)
+        1.0, "Strength of the jitter filter. 0 turns it off", between=(0.0, 10.0)
     )
     view_deg: float = setting(
-        60.0, "Angle of view along the longer side, without CameraInfo.", between=(5.0, 150.0)
+        60.0, "Angle of view along the longer side, without CameraInfo", between=(5.0, 150.0)
     )
     weights_folder: str = setting(
-        "", "Folder with the four .tflite files. If empty, they are fetched once and cached."
+        "", "Folder with the four .tflite files. If empty, they are fetched once and cached"
     )
 
     def __post_init__(self) -> None:

@@ -3,8 +3,11 @@
 import contextlib
 import os
 import platform
+import signal
 import subprocess
 import time
+from pathlib import Path
+from unittest import mock
 
 import pytest
 
@@ -25,7 +28,7 @@ from std_msgs.msg import String, UInt64
 from visualization_msgs.msg import MarkerArray
 
 from emotion_perception.messages import MessageBuilder
-from emotion_perception.nodes.local_graph import private_domain, start_node, stop_node
+from emotion_perception.nodes.local_graph import node_command, private_domain, stop_node
 from emotion_perception.nodes.topics import POINTS
 from emotion_perception.points.frames import Frame
 
@@ -34,6 +37,12 @@ PATIENT = {"max_delay_s": 3600, "input_timeout_s": 3600}
 
 TIMEOUT_S = 180
 """Only a failure waits this long. It allows for compiling kernels on a busy machine."""
+
+LARGE_IMAGES = dict.fromkeys(
+    ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"),
+    str(Path(__file__).parents[2] / "config" / "large_images.xml"),
+)
+"""The environment for a camera's driver, which the watcher also plays."""
 
 TYPES = {
     "bodies": BodyJoints,
@@ -58,7 +67,8 @@ def open_graph(folder):
     with private_domain():
         context = rclpy.Context()
         rclpy.init(args=[], context=context)
-        graph = Graph(context, folder)
+        with mock.patch.dict(os.environ, LARGE_IMAGES):
+            graph = Graph(context, folder)
         try:
             yield graph
         finally:
@@ -79,20 +89,19 @@ class Graph:
         self._statuses = {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
 
-    def start(self, name, *ros_arguments, **parameters):
+    def start(self, name, *ros_arguments, prefix=(), **parameters):
+        """Start one of our executables. `prefix` is a command that runs it."""
+        return self.run(name, [*prefix, *node_command(name, parameters, *ros_arguments)])
+
+    def run(self, name, command):
         environment = os.environ | {
             "ROS_LOG_DIR": str(self._folder),
             "NUMBA_DEBUG_CACHE": "1",
             "PYTHONUNBUFFERED": "1",
         }
         with (self._folder / f"{name}.txt").open("w") as log:
-            process = self.processes[name] = start_node(
-                name,
-                parameters,
-                *ros_arguments,
-                stdout=log,
-                stderr=subprocess.STDOUT,
-                env=environment,
+            process = self.processes[name] = subprocess.Popen(
+                command, stdout=log, stderr=subprocess.STDOUT, env=environment
             )
         self._started.append(process)
         return process
@@ -124,11 +133,11 @@ class Graph:
         for name in names:
             self.wait(lambda name=name: self.state(name) == "active")
 
-    def listen(self, topic, callback=None):
+    def listen(self, topic, callback=None, kind=None):
         """Subscribe, and return the list that the messages go to."""
         heard = []
         subscription = self.node.create_subscription(
-            _type(topic), topic, callback or heard.append, 5000
+            kind or _type(topic), topic, callback or heard.append, 5000
         )
         self._undo.callback(self.node.destroy_subscription, subscription)
         if self.node.count_publishers(topic):
@@ -136,18 +145,21 @@ class Graph:
             self.spin(0.3)  # For the other end to learn of it too.
         return heard
 
-    def publisher(self, topic, *, reliable=True, heard=True):
+    def publisher(self, topic, *, reliable=True, heard=True, kind=None):
         if topic not in self._publishers:
             policy = ReliabilityPolicy.RELIABLE if reliable else ReliabilityPolicy.BEST_EFFORT
             qos = QoSProfile(depth=5000, reliability=policy)
             publisher = self._publishers[topic] = self.node.create_publisher(
-                _type(topic), topic, qos
+                kind or _type(topic), topic, qos
             )
             self._undo.callback(self.node.destroy_publisher, publisher)
             if heard:
                 self.wait(publisher.get_subscription_count)
                 self.spin(0.3)
         return self._publishers[topic]
+
+    def publish(self, topic, message, **options):
+        self.publisher(topic, kind=type(message), **options).publish(message)
 
     def send(self, frames, period_s=0.004):
         """Publish as a plain driver does."""
@@ -164,10 +176,9 @@ class Graph:
     def state(self, name):
         return self._call(GetState, f"{name}/get_state").current_state.label
 
-    def change_state(self, name, label):
-        return self._call(
-            ChangeState, f"{name}/change_state", transition=Transition(label=label)
-        ).success
+    def change_state(self, name, label="", number=0):
+        transition = Transition(id=number, label=label)
+        return self._call(ChangeState, f"{name}/change_state", transition=transition).success
 
     def set(self, name, **values):
         """Set a parameter. Return the reason for a refusal, or None."""
@@ -190,13 +201,19 @@ class Graph:
         for modality, topic in POINTS.items():
             if topic in self._publishers:
                 self.send([Frame(modality, 0, end_of_stream=True)], 0.1)
-        self._publishers.clear()
-        self._undo.close()
+        self.undo()
         self.wait(lambda: not any(map(self.node.count_publishers, POINTS.values())))
         self.spin(0.3)
 
+    def undo(self):
+        self._publishers.clear()
+        self._undo.close()
+
     def close(self):
-        for process in reversed(self._started):
+        for process in self._started:
+            process.send_signal(signal.SIGCONT)  # A test that failed may have left it stopped.
+            process.terminate()
+        for process in self._started:
             stop_node(process)
         self._executor.shutdown()
         self.node.destroy_node()

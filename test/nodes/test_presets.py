@@ -23,11 +23,21 @@ def test_the_demo_loops_unless_told_not_to():
     assert plan("demo", {"loop": "false"})["replay"]["loop"] is False
 
 
+def test_a_camera_argument_overrides_its_preset():
+    assert plan("kinect_v2", {"depth_topic": "none", "max_people": "2"})["rgbd_tracker"] == {
+        "colour_topic": "kinect2/qhd/image_color_rect",
+        "depth_topic": "none",
+        "max_people": 2,
+    }
+
+
 @pytest.mark.parametrize(
     ("source", "arguments", "cause"),
     [
         ("kinect_v9", {}, "source takes demo, replay"),
         ("", {"input": "a.mcap"}, "source:=replay"),
+        ("kinect_v1", {"depth_topic": "depth"}, "source:=rgbd or kinect_v2"),
+        ("rgbd", {"bodies": "false", "faces": "false"}, "nothing to track"),
         ("replay", {"rate": "fast"}, "rate must be a number"),
     ],
 )

@@ -1,0 +1,78 @@
+"""A camera's topics as inputs, and the tracker as nodes load it."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from sensor_msgs.msg import CameraInfo, CompressedImage, Image
+
+from emotion_perception.messages import stamp_from_message
+from emotion_perception.nodes.base import ManagedNode
+from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.stamps import StampFiller
+from emotion_perception.tracking.settings import TrackerSettings
+
+if TYPE_CHECKING:
+    from emotion_perception.tracking.tracker import Tracker
+
+_QUEUE = 2
+"""Images are large and soon stale. Those that a newer one pushes out are counted as dropped."""
+
+_TYPES = {f"sensor_msgs/msg/{kind.__name__}": kind for kind in (Image, CompressedImage)}
+
+
+def load_tracker(settings: TrackerSettings) -> Tracker:
+    """Make a tracker that has run once. It is imported late, so that a lack is told in one line."""
+    from emotion_perception.tracking.extra import cv2
+    from emotion_perception.tracking.tracker import Tracker
+
+    cv2.setNumThreads(1)
+    tracker = Tracker(settings)
+    tracker.step(0, np.zeros((48, 64, 3), np.uint8))
+    tracker.reset()
+    return tracker
+
+
+class ImageInput(Input):
+    """Raw or compressed, as its publisher has it. `handle` gets each image with a usable header."""
+
+    def __init__(self, node: ManagedNode, topic: str, handle: Callable[[Any, int], None]) -> None:
+        self._deliver = handle
+        self._stamps = StampFiller(
+            lambda: node.get_logger().warning(
+                f"Stamps on {self.name} are zero or stuck: using the time of receipt"
+            )
+        )
+        kind = _published_type(node, topic) or Image
+        super().__init__(node, kind, topic, self._on_image, _QUEUE)
+
+    def tick(self) -> None:
+        """Also follow the publisher's type."""
+        if not self.publishers:
+            kind = _published_type(self._node, self._topic)
+            if kind and kind is not self.message_type:
+                self.message_type = kind
+                self.resubscribe()
+        super().tick()
+
+    def _on_image(self, message: Any) -> None:
+        header, received_ns = message.header, self.received_ns
+        stamp_ns = self._stamps.fill(stamp_from_message(header.stamp), received_ns)
+        message.header = self._node.build.header(stamp_ns, header.frame_id or "camera")
+        self._deliver(message, received_ns)
+
+
+def info_input(
+    node: ManagedNode, topic: str, colour: Input, handle: Callable[[Any], None]
+) -> Input:
+    """Subscribe to a `CameraInfo`: by default beside the colour, as in image_transport."""
+    beside = re.sub("[^/]+(/compressed)?$", "camera_info", colour.name)
+    return Input(node, CameraInfo, topic or beside, handle, 1)
+
+
+def _published_type(node: ManagedNode, topic: str) -> Any:
+    publishers = node.get_publishers_info_by_topic(topic)
+    return _TYPES.get(publishers[0].topic_type) if publishers else None

@@ -1,0 +1,71 @@
+"""The rgbd_tracker node: a camera's images in, `bodies` and `faces` out."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from emotion_perception.nodes.base import Report
+from emotion_perception.nodes.cameras import ImageInput, info_input, load_tracker
+from emotion_perception.nodes.driver import DriverNode
+from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.settings import NONE, InputSettings, RgbdSettings
+from emotion_perception.settings import Settings
+from emotion_perception.tracking.settings import TrackerSettings
+
+
+class RgbdTrackerNode(DriverNode):
+    """Tracks the people in a camera's colour images, and places them by its depth."""
+
+    SETTINGS = (RgbdSettings, TrackerSettings, InputSettings)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("rgbd_tracker", **options)
+
+    def check(self, settings: Settings) -> None:
+        super().check(settings)
+        if isinstance(settings, TrackerSettings):
+            load_tracker(settings)
+
+    def start(self) -> None:
+        names, tracker = self.parameters[RgbdSettings], self.parameters[TrackerSettings]
+        from emotion_perception.tracking.rgbd import RgbdCamera
+
+        with_depth = names.depth_topic not in ("", NONE)
+        camera = self._camera = RgbdCamera(load_tracker(tracker), with_depth, self.complain)
+        self.offer(tracker.modalities)
+        self._colour = ImageInput(
+            self, names.colour_topic, lambda *image: self.send(camera.on_colour(*image))
+        )
+        self._images: list[Input] = [self._colour]
+        if with_depth:
+            self._images.append(
+                ImageInput(
+                    self, names.depth_topic, lambda *image: self.send(camera.on_depth(*image))
+                )
+            )
+        self._info = info_input(self, names.info_topic, self._colour, camera.on_info)
+        self._healths = [Health(self, [source]) for source in self._images]
+        self._info_health = Health(self, [self._info]) if with_depth else None
+
+    def stop(self) -> None:
+        for source in (*self._images, self._info):
+            source.close()
+        self.end()
+
+    def watch(self) -> None:
+        for source in (*self._images, self._info):
+            source.tick()
+        if self._colour.timed_out:
+            self.send(self._camera.flush())
+            self._camera.tracker.reset()
+            self.end()
+
+    def report(self) -> Report:
+        # One CameraInfo is enough, and only depth needs it.
+        info = [self._info_health] if self._info_health and not self._info.tally.handled else []
+        more = {"unreadable": self._camera.skipped, "bad_stamps": self._camera.tracker.dropped}
+        return self.worst(*(each.report(self.people, **more) for each in self._healths + info))
+
+
+NODE = RgbdTrackerNode

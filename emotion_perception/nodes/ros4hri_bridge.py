@@ -1,0 +1,133 @@
+"""The ros4hri_bridge node: ROS4HRI's landmarks to `faces`, and `emotion` to its expressions."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from emotion_perception.errors import EmotionPerceptionError
+from emotion_perception.messages import generated_class, stamp_from_message
+from emotion_perception.msg import Emotion
+from emotion_perception.nodes import topics
+from emotion_perception.nodes.base import ManagedNode, Report
+from emotion_perception.nodes.driver import DriverNode
+from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.settings import InputSettings, Ros4hriSettings
+from emotion_perception.nodes.stamps import StampFiller
+from emotion_perception.ros4hri import (
+    FaceGatherer,
+    expression_fields,
+    face_from_landmarks,
+    usable_ids,
+)
+
+
+def _hri(name: str) -> Any:
+    try:
+        return generated_class(f"hri_msgs/msg/{name}")
+    except ImportError:
+        raise EmotionPerceptionError(
+            "the ROS4HRI bridge needs the package hri_msgs: install it, and source its workspace"
+        ) from None
+
+
+class _Face:
+    """One id's topics."""
+
+    def __init__(self, node: ManagedNode, prefix: str, handle: Callable[[Any, int], None]) -> None:
+        stamps = StampFiller(
+            lambda: node.warn("stamps", "Landmarks' stamps are zero or stuck: using their receipt")
+        )
+
+        def on_landmarks(message: Any) -> None:
+            stamp_ns = stamp_from_message(message.header.stamp)
+            handle(message, stamps.fill(stamp_ns, self.landmarks.received_ns))
+
+        self.landmarks: Input = Input(
+            node, _hri("FacialLandmarks"), f"{prefix}/landmarks", on_landmarks
+        )
+        self.expression = node.output(_hri("Expression"), f"{prefix}/expression")
+
+
+class Ros4hriBridgeNode(DriverNode):
+    """Has a subscription and a publisher for each face that is tracked."""
+
+    SETTINGS = (Ros4hriSettings, InputSettings)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("ros4hri_bridge", **options)
+
+    def load(self) -> None:
+        _hri("IdsList")
+        super().load()
+
+    def start(self) -> None:
+        self.offer(["face"])
+        self._faces: dict[str, _Face] = {}
+        self._gatherer = FaceGatherer()
+        topic = self.parameters[Ros4hriSettings].tracked_topic
+        self._tracked = Input(self, _hri("IdsList"), topic, self._on_tracked)
+        self._emotions = Input(self, Emotion, topics.EMOTION, self._on_emotion)
+        self._health = Health(self, [self._tracked])
+
+    def stop(self) -> None:
+        self._tracked.close()
+        self._emotions.close()
+        self._follow([])
+        self.end()
+
+    def watch(self) -> None:
+        heard = [self._tracked, *(face.landmarks for face in self._faces.values())]
+        for source in (*heard, self._emotions):
+            source.tick()
+        self.send(self._gatherer.release(self.now_ns()))
+        if all(source.timed_out for source in heard):
+            self.end()
+        # A detector that has died leaves its last list standing.
+        if self._tracked.timed_out and not any(source.publishers for source in heard):
+            self._follow([])
+
+    def report(self) -> Report:
+        for source in (face.landmarks for face in self._faces.values()):
+            if source.fault:
+                self.complain(f"bad input on {source.name}: {source.fault}")
+                source.fault = ""
+            elif source.timed_out and not self._tracked.timed_out:
+                self.complain(f"no input on {source.name}")
+        return self.worst(self._health.report(len(self._faces)))
+
+    def _on_tracked(self, message: Any) -> None:
+        ids, header = usable_ids(message.ids), message.header
+        if unusable := set(message.ids).difference(ids):
+            self.complain(f"left out the face {min(unusable)[:40]!r}: its id is no topic name")
+        self._follow(ids)
+        stamp_ns = stamp_from_message(header.stamp)
+        self.send(self._gatherer.see_tracked(ids, stamp_ns, header.frame_id, self.now_ns()))
+
+    def _follow(self, ids: list[str]) -> None:
+        for face_id in self._faces.keys() - ids:
+            face = self._faces.pop(face_id)
+            face.landmarks.close()
+            self.destroy_publisher(face.expression)
+        parent = self._tracked.name.rpartition("/")[0]
+        for face_id in ids - self._faces.keys():
+            handle = partial(self._on_landmarks, face_id)
+            self._faces[face_id] = _Face(self, f"{parent}/{face_id}", handle)
+
+    def _on_landmarks(self, face_id: str, message: Any, stamp_ns: int) -> None:
+        face = face_from_landmarks(face_id, message)
+        if np.isnan(face.positions[:, 0]).mean() > 0.5:
+            self.complain("too few landmarks to read: set hri_face_detect's face_mesh to true")
+        self.send(self._gatherer.add(face, stamp_ns, message.header.frame_id, self.now_ns()))
+
+    def _on_emotion(self, emotion: Emotion) -> None:
+        if face := self._faces.get(emotion.person_id):
+            kind = face.expression.msg_type
+            face.expression.publish(kind(**expression_fields(emotion, kind)))
+
+
+NODE = Ros4hriBridgeNode
