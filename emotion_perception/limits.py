@@ -15,6 +15,9 @@ MAX_CLIP_S = 3600.0
 MAX_MODEL_BYTES = 1 << 30
 """A model's arrays, unpacked."""
 
+MAX_MODEL_HEADER_BYTES = 1 << 24
+"""Its labels, settings and card, as JSON."""
+
 MAX_IMAGE_PIXELS = 64_000_000
 """One colour or depth image, which leaves room for a phone's photographs."""
 
@@ -24,8 +27,17 @@ MAX_IMAGE_SIDE = 16_384
 MAX_JSON_DEPTH = 100
 """Lists and objects within each other, in a JSON recording."""
 
-MAX_BAG_CHUNK_BYTES = 1 << 30
-"""One record of a bag that was cut short. A longer one is taken as the damage."""
+MAX_BAG_CHUNK_BYTES = 1 << 28
+"""One chunk or message of a bag, unpacked. It holds the largest image."""
+
+MAX_BAG_RATIO = 1000
+"""How far a bag's file that was compressed whole may swell, once it is larger than a chunk."""
+
+MAX_MESSAGE_BYTES = 1 << 22
+"""One message in a bag, other than an image. `MAX_PEOPLE` HD faces take a third of this."""
+
+MAX_MANIFEST_ROWS = 500_000
+"""FER2013 has 36,000."""
 
 MAX_LABELLED_ROWS = 10_000
 """The rows of one labelling page."""

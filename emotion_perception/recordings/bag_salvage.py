@@ -5,7 +5,7 @@ from __future__ import annotations
 import sqlite3
 import struct
 from collections.abc import Collection, Iterator
-from contextlib import closing, suppress
+from contextlib import closing
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
@@ -14,6 +14,7 @@ from rosbags.rosbag1.reader import Header, RecordType, decompressors, normalize
 from rosbags.rosbag2.storage_mcap import DECOMPRESSORS, read_string
 from rosbags.typesys.msg import normalize_msgtype
 
+from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_BAG_CHUNK_BYTES
 from emotion_perception.points.frames import NS_PER_S
 
@@ -35,11 +36,14 @@ def salvage(path: Path, topics: Collection[str] | None) -> Iterator[Record]:
     with path.open("rb") as file:
         magic = file.read(5)
         read = {b"\x89MCAP": _mcap, b"#ROSB": _ros1, b"SQLit": _sqlite}.get(magic)
-        # The cut is met as an error, from whichever parser or decompressor runs into it.
-        with suppress(Exception):
+        try:
             for record in read(path, file) if read else ():
                 if topics is None or record.topic in topics:
                     yield record
+        except InputError:
+            raise
+        except Exception:  # The cut, from whichever parser or decompressor runs into it.
+            return
 
 
 def _read(file: BinaryIO, size: int) -> bytes:

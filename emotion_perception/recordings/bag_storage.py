@@ -13,8 +13,10 @@ from typing import Any
 from rosbags import rosbag1, rosbag2
 
 from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_MESSAGE_BYTES
 from emotion_perception.recordings.bag_salvage import Record, salvage
 from emotion_perception.recordings.bag_types import typestore
+from emotion_perception.recordings.bag_unpacking import bound_rosbags, check_packed_files
 
 _log = logging.getLogger(__name__)
 
@@ -34,6 +36,7 @@ class Bag:
         self.topics: dict[str, str] = {}
         """The type of each topic that has messages."""
         self._sources: list[Source] = []
+        bound_rosbags()
         self._add(path)
 
     def records(self, topics: Collection[str]) -> Iterator[Record]:
@@ -41,6 +44,8 @@ class Bag:
         for source in self._sources:
             try:
                 yield from source(topics)
+            except InputError:
+                raise
             except _DAMAGE as error:
                 _log.warning("%s is damaged, and part of it was left out: %s", self.path, error)
 
@@ -50,6 +55,8 @@ class Bag:
         deserialize = store.deserialize_ros1 if self.ros1 else store.deserialize_cdr
 
         def decode(raw: bytes) -> Any:
+            if len(raw) > MAX_MESSAGE_BYTES and not typename.endswith("Image"):
+                raise InputError(f"a message is past the limit of {MAX_MESSAGE_BYTES >> 20} MB")
             try:
                 return deserialize(raw, typename)
             except _DAMAGE as error:
@@ -59,6 +66,7 @@ class Bag:
 
     def _add(self, path: Path) -> None:
         open_reader = partial(rosbag1.Reader if self.ros1 else rosbag2.Reader, path)
+        check_packed_files(path)
         # rosbags would overlook the messages that a crash left in SQLite's log.
         if not _has_unmerged_log(path):
             with suppress(_DAMAGE), open_reader() as reader:
