@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import EmotionPerceptionError, ModelError
-from emotion_perception.limits import MAX_MODEL_BYTES
+from emotion_perception.limits import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES
 
 FORMAT = "emotion_perception model"
 FORMAT_VERSION = 1
@@ -67,7 +67,7 @@ def reading(path: Path) -> Iterator[tuple[dict[str, Any], zipfile.ZipFile]]:
         with zipfile.ZipFile(path) as archive:
             if sum(entry.file_size for entry in archive.infolist()) > MAX_MODEL_BYTES:
                 raise ModelError(f"it unpacks to more than the limit of {MAX_MODEL_BYTES >> 20} MB")
-            header = json.loads(archive.read(_HEADER)) if _HEADER in archive.namelist() else {}
+            header = json.loads(_unpack(archive, _HEADER)) if _HEADER in archive.namelist() else {}
             if header.get("format") != FORMAT:
                 raise ModelError("it is not a model of emotion_perception")
             if header["version"] > FORMAT_VERSION:
@@ -92,8 +92,20 @@ def read_arrays(archive: zipfile.ZipFile) -> dict[str, NDArray[Any]]:
     for entry in archive.namelist():
         if entry.endswith(".npy"):
             # Read whole, so that the checksum is tested before NumPy parses anything.
-            array = np.lib.format.read_array(io.BytesIO(archive.read(entry)), allow_pickle=False)
+            data = io.BytesIO(_unpack(archive, entry))
+            array = np.lib.format.read_array(data, allow_pickle=False)
             if array.dtype.kind not in "iuf" or not np.isfinite(array).all():
                 raise ModelError(f"its array {entry} holds something other than finite numbers")
             arrays[entry.removesuffix(".npy")] = array
     return arrays
+
+
+def _unpack(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Unpack no more than the entry states, which zipfile can do only for these two methods."""
+    entry = archive.getinfo(name)
+    if entry.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise ModelError(f"its entry {name} is compressed with something other than deflate")
+    if name == _HEADER and entry.file_size > MAX_MODEL_HEADER_BYTES:
+        raise ModelError(f"its header is past the limit of {MAX_MODEL_HEADER_BYTES >> 20} MB")
+    with archive.open(entry) as file:
+        return file.read(entry.file_size)
