@@ -7,11 +7,12 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import islice
 from pathlib import Path
 
 from emotion_perception.errors import InputError
 from emotion_perception.labels import canonical_label
-from emotion_perception.limits import MAX_CLIP_S, MAX_NAME_LENGTH
+from emotion_perception.limits import MAX_CLIP_S, MAX_MANIFEST_ROWS, MAX_NAME_LENGTH
 from emotion_perception.outputs import whole_file
 from emotion_perception.recordings.delimited import Table, cell_text, find_table, write_rows
 from emotion_perception.recordings.recording import MAX_FPS, naming
@@ -53,9 +54,12 @@ def read_manifest(path: str | Path) -> list[Row]:
             for name in _COLUMNS
             if (index := table.column(name, *_UNIT_ALIASES.get(name, ()))) is not None
         }
+        lines = list(islice(table.rows(), MAX_MANIFEST_ROWS + 1))
+        if len(lines) > MAX_MANIFEST_ROWS:
+            raise InputError(f"it has more rows than the limit of {MAX_MANIFEST_ROWS}: split it")
         rows = []
         resolve = lru_cache(maxsize=None)(Path.resolve)
-        for line, cells in table.rows():
+        for line, cells in lines:
             named = {name: cell_text(cells[i]) for name, i in columns.items() if i < len(cells)}
             file = _locate(path.parent, line, named.get("path", ""))
             rows.append(_read_row(table, line, named, resolve(file.parent) / file.name))
