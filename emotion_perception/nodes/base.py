@@ -5,9 +5,13 @@ from __future__ import annotations
 import time
 import traceback
 from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, ClassVar
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
+from lifecycle_msgs.srv import ChangeState
+from rclpy._rclpy_pybind11 import RCLError
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
@@ -47,6 +51,9 @@ class ManagedNode(LazyClockNode):
         self._warned_s: dict[str, float] = {}
         self._diagnostics = self.output(DiagnosticArray, "/diagnostics")
         self.create_timer(TICK_S, self._on_tick, clock=self.steady_clock)
+        for service in self.services:
+            if service.srv_type is ChangeState:
+                service.callback = partial(_always_answer, service.callback)
 
     def load(self) -> None:
         """On configure: open files and compile kernels."""
@@ -78,11 +85,15 @@ class ManagedNode(LazyClockNode):
             self._warned_s[kind] = now_s
             self.get_logger().warning(text)
 
+    def autoconfigure(self) -> bool:
+        """Configure, unless a lifecycle manager is to do that. False if it was refused."""
+        done = self.configured or not self.parameters[LifecycleSettings].autostart
+        return done or self.trigger_configure() == TransitionCallbackReturn.SUCCESS
+
     def autostart(self) -> bool:
         """Become active, unless a lifecycle manager is to do that. False if it was refused."""
         return not self.parameters[LifecycleSettings].autostart or (
-            self.trigger_configure() == TransitionCallbackReturn.SUCCESS
-            and self.trigger_activate() == TransitionCallbackReturn.SUCCESS
+            self.autoconfigure() and self.trigger_activate() == TransitionCallbackReturn.SUCCESS
         )
 
     def on_configure(self, state: LifecycleState) -> TransitionCallbackReturn:
@@ -146,6 +157,13 @@ def describe(error: Exception) -> str:
     if isinstance(error, EmotionPerceptionError):
         return str(error)
     return "".join(traceback.format_exception(error))
+
+
+def _always_answer(change_state: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
+    """Jazzy raises on a transition id that the state does not allow, and the caller would hang."""
+    with suppress(RCLError):
+        return change_state(request, response)
+    return response
 
 
 def _result(succeeded: bool) -> TransitionCallbackReturn:

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 from collections.abc import Callable, Sequence
 
 from rclpy.duration import Duration
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.node import Node
 
 from emotion_perception.nodes.base import TICK_S, ManagedNode, describe
+from emotion_perception.nodes.executor import DirectExecutor
 from emotion_perception.nodes.process import REFUSED
 
 _DELIVERY = Duration(seconds=0.3)
@@ -27,11 +28,12 @@ class RosLog(logging.Handler):
 def run(nodes: Sequence[Node], stopping: Callable[[], bool]) -> int:
     """Start the nodes, and spin until one is done or `stopping`. Return the exit status."""
     managed = [node for node in nodes if isinstance(node, ManagedNode)]
-    # Not EventsExecutor: it fails on callbacks that take the message info, which counts our drops.
-    executor = SingleThreadedExecutor()
-    for node in nodes:
-        executor.add_node(node)
-    status = None if all(stopping() or node.autostart() for node in managed) else REFUSED
+    executor = DirectExecutor(nodes)
+    # All load before any subscribes, or frames would pile up while the last one compiles.
+    steps = [node.autoconfigure for node in managed] + [node.autostart for node in managed]
+    status = None if all(stopping() or step() for step in steps) else REFUSED
+    # A full collection would otherwise walk numba's objects, and hold a frame up while it does.
+    gc.freeze()
     while status is None and not stopping():
         try:
             executor.spin_once(2 * TICK_S)
