@@ -113,7 +113,7 @@ def report_confidence(actors: Dataset, noisy: Dataset, models: Strangers) -> Non
         "A clip's windows averaged": met(people_of(actors), models, live=True),
     }
     table("Named, and right if named", *cases)
-    for bar in (0.3, 0.35, 0.4, 0.45, 0.5):
+    for bar in (0.3, 0.35, 0.4, 0.45, 0.5, 0.6):
         line(f"`min_confidence` {bar}", *(named(each, bar) for each in cases.values()))
     figures = [summarise(each, 0) for each in cases.values()]
     line("ECE", *(f"{each['calibration_error']:.3f}" for each in figures))

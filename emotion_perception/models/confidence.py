@@ -18,6 +18,9 @@ from emotion_perception.models.selection import Indices, Scores, calibrate
 
 _CEILING = 1 / 3
 """The variance that a row of log odds levels off at, before the last factor."""
+_LENGTH_POWER = 0.75
+_FREQUENCY_POWER = 2.0
+"""Times the share of held-out mistakes: where none are made, a rare label is as good as any."""
 _FOCUS = 4.0
 """How sharply the leading label's frequency takes over. Softly, so that nothing jumps at a tie."""
 
@@ -28,7 +31,9 @@ def fit_confidence(scores: Scores, lengths: Scores, classes: Indices) -> Arrays:
     levelled = [_levelled(unit * row, length) for row, length in zip(scores, lengths, strict=True)]
     factor, _ = calibrate(np.array(levelled), classes)
     counts = np.bincount(classes)
-    return {"sharpness": np.array([unit, factor]), "frequencies": np.log(counts / counts.mean())}
+    mistakes = np.mean((scores.argmax(axis=1) != classes) & ~np.isnan(scores[:, 0]))
+    frequencies = _FREQUENCY_POWER * mistakes * np.log(counts / counts.mean())
+    return {"sharpness": np.array([unit, factor]), "frequencies": frequencies}
 
 
 @kernel
@@ -46,4 +51,4 @@ def probabilities(
 
 @kernel
 def _levelled(odds: Scores, length: float) -> Scores:
-    return odds * math.sqrt(length / (1 + odds.var() / _CEILING))
+    return odds * (math.pow(length, _LENGTH_POWER) / math.sqrt(1 + odds.var() / _CEILING))
