@@ -45,8 +45,12 @@ def _is_ros1(path: Path) -> bool:
 def _received(frames: Iterable[Frame]) -> Iterator[tuple[int, Frame]]:
     """Give each frame a time that never goes back, since bags are played in its order."""
     time_ns = offset_ns = 0
+    last_ns: dict[str, int] = {}
     for frame in frames:
-        if time_ns - (frame.stamp_ns + offset_ns) >= RESET_NS:
+        # A stream that is only behind the other one, as on another clock, has not started again.
+        stepped_back = frame.stamp_ns < last_ns.get(frame.modality, 0)
+        last_ns[frame.modality] = frame.stamp_ns
+        if stepped_back and time_ns - (frame.stamp_ns + offset_ns) >= RESET_NS:
             offset_ns = time_ns + _PAUSE_NS - frame.stamp_ns
         time_ns = max(time_ns, frame.stamp_ns + offset_ns)
         yield time_ns, frame
