@@ -20,12 +20,16 @@ install(DIRECTORY msg/ DESTINATION "${python_dir}/${PROJECT_NAME}/definitions")
 install(FILES ${messages} DESTINATION "${python_dir}/${PROJECT_NAME}/definitions")
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
-foreach(node all_in_one classifier example_behaviour replay segmenter)
+foreach(node all_in_one azure_kinect classifier example_behaviour kinect_v1 replay rgbd_tracker
+  ros4hri_bridge segmenter)
   configure_file(scripts/node.py.in nodes/${node} @ONLY
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
     WORLD_READ WORLD_EXECUTE)
   install(PROGRAMS "${PROJECT_BINARY_DIR}/nodes/${node}" DESTINATION lib/${PROJECT_NAME})
 endforeach()
+# On the path, and for `ros2 run`.
+install(PROGRAMS scripts/emotion-perception DESTINATION bin)
+install(PROGRAMS scripts/emotion-perception DESTINATION lib/${PROJECT_NAME})
 
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)

@@ -22,12 +22,13 @@ from emotion_perception.cli import (
     info,
     label,
     merge,
+    record,
     segment,
     train,
 )
 from emotion_perception.errors import EmotionPerceptionError
 
-_VERBS = (info, segment, label, merge, annotate, classify, train, evaluate, convert)
+_VERBS = (info, record, segment, label, merge, annotate, classify, train, evaluate, convert)
 
 
 class _Messages(logging.Handler):

@@ -33,11 +33,12 @@ class Stream(Input, Generic[T]):
 
     GRACE_S = 0.0
     """Added to `input_timeout_s`."""
+    DEPTH = topics.DEPTH
 
     def __init__(
         self, node: ManagedNode, type_name: str, topic: str, deliver: Callable[[T], None]
     ) -> None:
-        super().__init__(node, generated_class(type_name), topic, self._on_item)
+        super().__init__(node, generated_class(type_name), topic, self._on_item, self.DEPTH)
         self._deliver: Callable[[T], None] = deliver
         self._last: T | None = None
         self._replay = node.create_subscription(UInt64, topics.REPLAYING, self._on_replaying, 1)

@@ -1,0 +1,91 @@
+"""The live `bodies` and `faces`, for a caller that asks for one frame at a time."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+import rclpy
+from rclpy.exceptions import InvalidNamespaceException
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.signals import SignalHandlerOptions
+from rclpy.validate_namespace import validate_namespace
+
+import emotion_perception.msg  # noqa: F401 (so that a missing build shows on import)
+from emotion_perception.errors import InputError, SettingError
+from emotion_perception.nodes.base import ManagedNode, Report
+from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.settings import InputSettings
+from emotion_perception.nodes.streams import FrameStream
+from emotion_perception.points.frames import Frame
+from emotion_perception.points.names import MODALITIES
+
+
+class _DeepStream(FrameStream):
+    # A fast replay waits for the classifier, but not while a take is being written.
+    DEPTH = 4096
+
+
+class RecorderNode(ManagedNode):
+    """Queues the frames of both topics as they come."""
+
+    SETTINGS = (InputSettings,)
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__("recorder", **options)
+        self.frames: deque[Frame] = deque()
+        self._people: dict[str, int] = {}
+
+    def get_logger(self) -> Any:
+        """It runs inside a command, and speaks as the command does."""
+        return logging.getLogger(__name__)
+
+    def start(self) -> None:
+        self._streams = [_DeepStream(self, modality, self._on_frame) for modality in MODALITIES]
+        self._health = Health(self, self._streams)
+
+    def tick(self) -> None:
+        for stream in self._streams:
+            stream.tick()
+
+    def report(self) -> Report:
+        return self._health.report(max(self._people.values(), default=0))
+
+    def _on_frame(self, frame: Frame) -> None:
+        self._people[frame.modality] = len(frame.people)
+        self.frames.append(frame)
+
+
+@contextmanager
+def listening(namespace: str = "") -> Iterator[Callable[[float], Frame | None]]:
+    """Yield a function that waits at most so many seconds for the next frame."""
+    namespace = "/" + namespace.strip("/")
+    try:
+        validate_namespace(namespace)
+    except InvalidNamespaceException as error:
+        raise SettingError(" ".join(str(error).split()).rstrip(" ^")) from None
+    with ExitStack() as stack:
+        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        stack.callback(rclpy.shutdown)
+        node = RecorderNode(namespace=namespace)
+        stack.callback(node.destroy_node)
+        executor = SingleThreadedExecutor()
+        stack.callback(executor.shutdown)
+        executor.add_node(node)
+        if not node.autostart():
+            raise InputError("cannot subscribe to bodies and faces")
+
+        def receive(timeout_s: float) -> Frame | None:
+            end_s = time.monotonic() + timeout_s
+            while not node.frames and (left_s := end_s - time.monotonic()) > 0:
+                try:
+                    executor.spin_once(left_s)
+                except UnicodeDecodeError:
+                    node.warn("text", "Skipped a message whose text is not UTF-8")
+            return node.frames.popleft() if node.frames else None
+
+        yield receive

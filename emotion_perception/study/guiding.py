@@ -1,0 +1,158 @@
+"""Guided recording: for each label a countdown and a take, which is kept if it shows the actor."""
+
+from __future__ import annotations
+
+import logging
+import tempfile
+from collections import Counter
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from emotion_perception.errors import InputError
+from emotion_perception.labels import canonical_label
+from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.recordings import write_recording
+from emotion_perception.recordings.demo import demo_frames
+from emotion_perception.study.collection import Collection
+from emotion_perception.study.script import Script
+from emotion_perception.study.stage import Shot, Stage
+
+logger = logging.getLogger(__name__)
+
+Receive = Callable[[float], Frame | None]
+"""Waits at most this many seconds for the sensor's next frame."""
+
+_POLL_S = 0.125
+_SILENT_S = 1.5
+_SEEN_SHARE = 0.75
+"""Of a take, in which the tracker must see the actor."""
+_ATTEMPTS = 5
+
+
+class Cue(NamedTuple):
+    """What to show the actor."""
+
+    phase: Literal["wait", "ready", "act", "kept"]
+    label: str
+    take: int
+    """Counted from 1 over all labels, like `takes`."""
+    takes: int
+    left_s: float = 0.0
+    note: str = ""
+
+
+class Guide:
+    """One person's sitting. The labels come in rounds, so that a short one is still balanced."""
+
+    def __init__(self, collection: Collection, script: Script, show: Callable[[Cue], None]) -> None:
+        script.check()
+        self.kept: Counter[str] = Counter()
+        self._collection, self._script, self._show = collection, script, show
+        self._stage = Stage(script.person_id)
+        self._silent_s = 0.0
+        self._said = ""
+        collection.warn_of_respelling("person", [script.person.strip()])
+        collection.warn_of_respelling("label", map(canonical_label, script.labels))
+        _rehearse()
+
+    def run(self, receive: Receive) -> None:
+        """Record every take. Each is on disk before the next begins."""
+        self._receive = receive
+        labels = self._script.labels * self._script.takes
+        for number, label in enumerate(labels, start=1):
+            cue = Cue("wait", label, number, len(labels))
+            if not any(self._attempt(cue) for _ in range(_ATTEMPTS)):
+                raise InputError(
+                    f"the tracker lost the person in {_ATTEMPTS} takes running: "
+                    "check the light and the distance"
+                )
+
+    def _attempt(self, cue: Cue) -> bool:
+        actor = self._count_down(cue)
+        shots = list(self._film(cue, actor))
+        shares = dict.fromkeys(self._stage.modalities, 0.0)
+        for shot in shots:
+            if actor in shot.seen:
+                shares[shot.frame.modality] += shot.lasts_ns / NS_PER_S / self._script.seconds
+        if (best := max(shares.values())) < _SEEN_SHARE:
+            logger.warning("not kept: the person was tracked in %.0f%% of the take", 100 * best)
+            return False
+        for modality, share in shares.items():
+            if share < _SEEN_SHARE:
+                logger.warning("the %s was tracked in %.0f%% of the take", modality, 100 * share)
+        several = any(person.id != actor for shot in shots for person in shot.frame.people)
+        frames, person = (shot.frame for shot in shots), self._script.person.strip()
+        path = self._collection.add(frames, cue.label, person, actor if several else "")
+        self.kept[cue.label] += 1
+        self._stage.settle(actor)
+        self._show(cue._replace(phase="kept", note=str(path)))
+        return True
+
+    def _count_down(self, cue: Cue) -> str:
+        """Wait until the actor has been in view for a whole countdown, and return their id."""
+        start_ns, waited_s = None, 0.0
+        while True:
+            before_ns = self._stage.now_ns
+            self._next()
+            now_ns, actor = self._stage.now_ns, self._stage.actor
+            note = self._remark(actor)
+            if actor is None:
+                start_ns = None
+                waited_s += _POLL_S if self._silent_s else min((now_ns - before_ns) / NS_PER_S, 1)
+                if waited_s >= self._script.wait:
+                    raise InputError(f"gave up after {self._script.wait:g} s: {note}")
+                self._show(cue._replace(note=note))
+                continue
+            start_ns = now_ns if start_ns is None else start_ns
+            if (left_s := self._script.countdown - (now_ns - start_ns) / NS_PER_S) <= 0:
+                return actor
+            self._show(cue._replace(phase="ready", left_s=left_s, note=note))
+
+    def _film(self, cue: Cue, actor: str) -> Iterator[Shot]:
+        start_ns = self._stage.now_ns
+        end_ns = start_ns + round(self._script.seconds * NS_PER_S)
+        while self._stage.now_ns < end_ns and self._silent_s < _SILENT_S:
+            left_s = (end_ns - self._stage.now_ns) / NS_PER_S
+            note = self._remark(actor if actor in self._stage.in_view else None)
+            self._show(cue._replace(phase="act", left_s=left_s, note=note))
+            # A topic that lags still shows the countdown, or even the label before.
+            if (shot := self._next()) and shot.at_ns > start_ns:
+                yield shot
+
+    def _next(self) -> Shot | None:
+        if frame := self._receive(_POLL_S):
+            self._silent_s = 0.0
+            return self._stage.push(frame)
+        self._silent_s += _POLL_S
+        if self._silent_s >= _SILENT_S:
+            self._stage.clear()
+        return None
+
+    def _remark(self, actor: str | None) -> str:
+        """Say what is amiss, and warn when that changes."""
+        in_view = self._stage.in_view
+        ids = ", ".join(map(repr, sorted(in_view)))
+        if self._silent_s >= _SILENT_S:
+            note = "nothing is published on bodies or faces"
+        elif not in_view:
+            note = "nobody is tracked" if self._stage.now_ns else ""
+        elif actor is None:
+            note = f"{self._script.person} is not tracked, only id {ids}"
+        elif len(in_view) > 1:
+            note = f"{len(in_view)} people are in view (ids {ids}): recording id {actor!r}"
+        else:
+            note = ""
+        if note and note != self._said:
+            logger.warning("%s", note)
+        self._said = note
+        return note
+
+
+def _rehearse() -> None:
+    """Compile and import now what a take needs, and not while someone acts."""
+    frames = list(demo_frames(0.04))
+    for frame in frames:
+        Stage().push(frame)
+    with tempfile.TemporaryDirectory() as folder:
+        write_recording(Path(folder, "take.mcap"), frames)
