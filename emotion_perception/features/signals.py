@@ -88,6 +88,12 @@ def is_flat(clip: Points) -> bool:
 
 
 @kernel
+def is_missing(clip: Points, point: int) -> bool:
+    """Whether no frame of (frames, points, 3) shows this point."""
+    return bool(np.isnan(clip[:, point, 0]).all())
+
+
+@kernel
 def leg_swing(clip: Points) -> float:
     """How widely the liveliest thigh or shin swings: about its spread in radians. 0 if unseen."""
     widest = 0.0
@@ -108,7 +114,7 @@ def _body_signals(clip: Points) -> Series:
     series = np.empty((len(body), len(_NEEDS_HIPS)), np.float32)
     for t in range(len(body)):
         _measure(body[t], series[t])
-    flat, hipless = is_flat(clip), np.isnan(clip[:, _HIPS, 0]).all()
+    flat, hipless = is_flat(clip), is_missing(clip, _HIPS)
     for column in range(series.shape[1]):
         if (flat and _NEEDS_DEPTH[column]) or (hipless and _NEEDS_HIPS[column]):
             series[:, column] = np.nan

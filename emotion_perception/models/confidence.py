@@ -28,7 +28,7 @@ _FOCUS = 4.0
 def fit_confidence(scores: Scores, lengths: Scores, classes: Indices) -> Arrays:
     """Learn from held-out scores (rows, labels), which are NaN for rows never held out."""
     unit, _ = calibrate(scores, classes)
-    levelled = [_levelled(unit * row, length) for row, length in zip(scores, lengths, strict=True)]
+    levelled = [_levelled(row, length) for row, length in zip(unit * scores, lengths, strict=True)]
     factor, _ = calibrate(np.array(levelled), classes)
     counts = np.bincount(classes)
     mistakes = np.mean((scores.argmax(axis=1) != classes) & ~np.isnan(scores[:, 0]))

@@ -44,6 +44,7 @@ class Ridge:
         rows *= roots
         count = classes.max() + 1
         moments = rows.T @ ((np.eye(count, dtype=np.float32)[classes] - 1 / count) * roots)
-        covariance, identity = rows.T @ rows + self._nuisance, np.eye(len(centre))
-        slopes = (cho_solve(cho_factor(covariance + p * identity), moments) for p in penalties)
+        covariance, identity = rows.T @ rows + self._nuisance, np.eye(len(centre), dtype=np.float32)
+        factors = (cho_factor(covariance + p * identity, check_finite=False) for p in penalties)
+        slopes = (cho_solve(factor, moments, check_finite=False) for factor in factors)
         return [np.vstack([slope, -centre @ slope]) for slope in slopes]

@@ -46,6 +46,8 @@ from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
 _PENALTIES = (0.25, 0.04, 1.5)
+_LEAST_PENALTY = 0.001
+"""Any less is lost in rounding, and leaves the equations without a solution."""
 _STREAM_WINDOW_S = 2.0
 _LEAST_SEEN = 0.2
 """A clip needs this share of the features: about a trunk and a head, or an arm."""
@@ -100,7 +102,7 @@ class StatsRidge(Method):
         scaling = _tolerant_scaling(features, offsets)
         rows = scale(features, scaling)
         ridge = Ridge(rows, classes, np.where(whole, _WHOLE_WEIGHT, 1.0), offsets * scaling[1])
-        penalties = (self.penalty,) if self.penalty else _PENALTIES
+        penalties = (max(self.penalty, _LEAST_PENALTY),) if self.penalty else _PENALTIES
         held_out = ridge.held_out(examples.groups[owners], penalties)
         penalty, _ = choose(held_out, classes)
 

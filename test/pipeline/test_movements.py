@@ -158,7 +158,7 @@ def test_a_gentle_movement_is_found_under_a_kinects_noise():
 def test_a_movement_in_the_first_half_second_is_found(fps):
     clip = film(lambda t: puppet.body(arms_out_deg=8 + 70 * min(t / 0.5, 1)), 2, fps)
     [(start_s, end_s)] = spans(noisy(clip, 0.003), fps)
-    assert start_s < 0.4 < end_s < 1
+    assert start_s < 0.5 < end_s < 1
 
 
 @every_rate
