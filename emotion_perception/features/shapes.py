@@ -30,8 +30,8 @@ def fit_template(frames: Points, mirror: NDArray[np.int64]) -> Points:
 def align(frames: Points, points: NDArray[np.int64], template: Points) -> Points:
     """Lay these points of each frame over a template (points, 3): (frames, points, 3).
 
-    Only the template's x and y count, since trackers disagree most about depth. So flat points
-    stay flat, and are turned within the image alone. Missing points stay NaN.
+    Depth, which trackers disagree about the most, may have any scale. Flat points stay flat, and
+    are turned within the image alone. Missing points stay NaN.
     """
     shapes = np.empty((len(frames), len(points), 3), np.float32)
     for t in range(len(frames)):
@@ -42,12 +42,20 @@ def align(frames: Points, points: NDArray[np.int64], template: Points) -> Points
             if v.known(p):
                 middle, goal, count = v.add(middle, p), v.add(goal, v.point(template, i)), count + 1
         middle, goal = v.times(middle, 1 / count), v.times(goal, 1 / count)
-        # Least squares: where do the template's x and y point in this frame?
+        # Least squares: where do the template's x and y point in this frame? First take out of
+        # them what they share with its depth.
+        with_z = (0.0, 0.0, 1e-9)
+        for i in range(len(points)):
+            if v.known(v.point(frame, points[i])):
+                q = v.sub(v.point(template, i), goal)
+                with_z = v.add(with_z, v.times(q, q[2]))
+        slope = v.times(with_z, 1 / with_z[2])
         with_x, with_y, xx, xy, yy = (0.0, 0.0, 0.0), (0.0, 0.0, 0.0), 0.0, 0.0, 0.0
         for i in range(len(points)):
             p = v.sub(v.point(frame, points[i]), middle)
             if v.known(p):
-                x, y, _ = v.sub(v.point(template, i), goal)
+                q = v.sub(v.point(template, i), goal)
+                x, y, _ = v.sub(q, v.times(slope, q[2]))
                 with_x, with_y = v.add(with_x, v.times(p, x)), v.add(with_y, v.times(p, y))
                 xx, xy, yy = xx + x * x, xy + x * y, yy + y * y
         across = v.sub(v.times(with_x, yy), v.times(with_y, xy))

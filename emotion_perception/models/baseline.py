@@ -25,11 +25,13 @@ _FULL_WEIGHT = 3.0
 _OWN_SHARE = 0.8
 """How much of what the labels leave unexplained is put down to the person."""
 
-_FULL_CONTRAST = 0.2
+_FULL_CONTRAST = 0.15
 """Once the looks tell this much about the label, in nats, the offset is removed in full."""
 
+_MAX_STRENGTH = 3.0
+"""How many times its label's mean shape an expression may be."""
+
 _ROUNDS = 4
-_SHARP = 1.0
 
 
 def fit_expressions(rows: Rows, classes: NDArray[np.int64]) -> Arrays:
@@ -75,11 +77,17 @@ class Baseline:
         weights = np.minimum(self._sightings, _FULL_WEIGHT)
         weights /= weights.sum()
         centres = (self._expressions + self._expressions.mean(axis=0)) / 2
-        scores = self._looks @ self._discriminant - np.diag(centres @ self._discriminant)
+        scores = self._looks @ self._discriminant
+        typical = self._expressions @ self._discriminant
+        biases = -np.diag(centres @ self._discriminant)
         mean = weights @ self._looks
         for _ in range(_ROUNDS):
-            labels = softmax(_SHARP * (scores - self._estimate @ self._discriminant)) + 1e-12
-            shown = weights @ labels
+            own = scores - self._estimate @ self._discriminant
+            labels = softmax(own + biases) + 1e-12
+            # An expression that is stronger than usual is still an expression.
+            expected = labels @ typical
+            strength = (own * expected).sum(axis=1) / (np.square(expected).sum(axis=1) + 0.01)
+            shown = (weights * strength.clip(1, _MAX_STRENGTH)) @ labels
             self._estimate = _OWN_SHARE * (mean - shown @ self._expressions)
-        contrast = weights @ (labels * np.log(labels / shown)).sum(axis=1)
+        contrast = weights @ (labels * np.log(labels / (weights @ labels))).sum(axis=1)
         self.offset = (min(contrast / _FULL_CONTRAST, 1) * self._estimate).astype(np.float32)

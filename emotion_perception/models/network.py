@@ -1,14 +1,16 @@
-"""A small neural network in NumPy: dense layers with ReLU, trained with AdamW and mixup."""
+"""A small neural network in NumPy: dense layers with ReLU, trained with AdamW and dropout."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.jit import finite_kernel
+from emotion_perception.models.selection import softmax
 
 Rows = NDArray[np.float32]
 
@@ -18,16 +20,15 @@ Layers = list[Rows]
 _BATCH = 256
 _MIN_STEPS = 200
 _PEAK_RATE = 3e-3
+_DECAY = 0.3
 
 
 def fit_network(
     draw: Callable[[], tuple[Rows, Rows]],
     widths: Sequence[int],
     epochs: int,
+    dropout: float,
     random: np.random.Generator,
-    decay: float = 0.1,
-    dropout: float = 0.15,
-    mixup: float = 0.1,
 ) -> Layers:
     """Learn from `draw`, which gives each epoch's rows and their target probabilities."""
     rows, targets = draw()
@@ -39,18 +40,17 @@ def fit_network(
     batches = -(-len(rows) // _BATCH)
     steps = max(epochs * batches, _MIN_STEPS)
     # Slices of one long mask cost far less than fresh random numbers.
-    masks = (random.random(2 * _BATCH * max(widths)) >= dropout) / np.float32(1 - dropout)
+    kept = random.random(2 * _BATCH * max(widths)) >= dropout
+    masks = (kept / (1 - dropout)).astype(np.float32)
     for step in range(steps):
         if step % batches == 0:
             rows, targets = draw() if step else (rows, targets)
             order = np.array_split(random.permutation(len(rows)), batches)
         batch = order[step % batches]
-        share = random.beta(mixup, mixup, (len(batch), 1)).astype(np.float32)
-        mixed = [share * each + (1 - share) * each[::-1] for each in (rows[batch], targets[batch])]
         rate = _PEAK_RATE * min(20 * (step + 1) / steps, 1 - step / steps)
-        gradients = _gradients(layers, mixed[0], mixed[1], masks, random)
+        gradients = _gradients(layers, rows[batch], targets[batch], masks, random)
         for layer, gradient, moment in zip(layers, gradients, moments, strict=True):
-            _adamw(layer.ravel(), gradient.ravel(), moment, rate, decay, step + 1)
+            _adamw(layer.ravel(), gradient.ravel(), moment, rate, step + 1)
     return layers
 
 
@@ -59,12 +59,6 @@ def logits_of(layers: Layers, rows: Rows) -> Rows:
     for layer in layers[:-1]:
         rows = np.maximum(rows @ layer[:-1] + layer[-1], 0)
     return rows @ layers[-1][:-1] + layers[-1][-1]
-
-
-def softmax(logits: Rows) -> Rows:
-    """Probabilities along the last axis."""
-    odds = np.exp(logits - logits.max(axis=-1, keepdims=True))
-    return np.asarray(odds / odds.sum(axis=-1, keepdims=True))
 
 
 def _gradients(
@@ -77,7 +71,8 @@ def _gradients(
         start = random.integers(len(masks) - sums.size)
         gates.append(masks[start : start + sums.size].reshape(sums.shape) * (sums > 0))
         inputs.append(sums * gates[-1])
-    error = (softmax(logits_of(layers[-1:], inputs[-1])) - targets) / len(rows)
+    logits: NDArray[Any] = logits_of(layers[-1:], inputs[-1])
+    error: NDArray[Any] = (softmax(logits) - targets) / len(rows)
     gradients = []
     for layer in reversed(layers):
         gradients.append(np.vstack([inputs.pop().T @ error, error.sum(axis=0)]))
@@ -87,11 +82,9 @@ def _gradients(
 
 
 @finite_kernel
-def _adamw(
-    weights: Rows, gradient: Rows, moments: Rows, rate: float, decay: float, step: int
-) -> None:
+def _adamw(weights: Rows, gradient: Rows, moments: Rows, rate: float, step: int) -> None:
     f = np.float32
-    pace, kept = f(rate * np.sqrt(1 - 0.99**step) / (1 - 0.9**step)), f(1 - rate * decay)
+    pace, kept = f(rate * np.sqrt(1 - 0.99**step) / (1 - 0.9**step)), f(1 - rate * _DECAY)
     mean, square = moments[0], moments[1]
     for i in range(len(weights)):
         # The small terms keep a dead unit's moments from turning denormal, which is slow.

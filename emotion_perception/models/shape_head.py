@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
 from itertools import count, takewhile
 
 import numpy as np
@@ -19,7 +18,8 @@ _MIN_ROWS = 1024
 
 _IMAGINED_TRACKERS = 20_000
 _ENOUGH_HELD_OUT = 2000
-_USUAL_SHARE = 0.995
+_TEACHER_FRAMES = 8
+_TEACHER_SHARE = 0.7
 
 
 class Head:
@@ -28,12 +28,9 @@ class Head:
     def __init__(self, scheme: Scheme, arrays: Arrays) -> None:
         self.space = ShapeSpace(scheme, arrays)
         size = self.space.size
-        check_shapes(
-            arrays, expressions=("labels", size), discriminant=(size, "labels"), usual=(1,)
-        )
+        check_shapes(arrays, expressions=("labels", size), discriminant=(size, "labels"))
         self._expressions = [arrays[n].astype(np.float32) for n in ("expressions", "discriminant")]
-        self.usual = float(arrays["usual"][0])
-        """Hardly any shape in training was stranger than this."""
+        self.usual = scheme.usual
         self._layers = []
         for name in takewhile(arrays.__contains__, (f"layer{index}" for index in count())):
             check_shapes(arrays, **{name: (size + 1, "outputs")})
@@ -55,16 +52,16 @@ class Head:
 
 
 def fit_head(
-    scheme: Scheme, examples: Examples, widths: Sequence[int], epochs: int, balance: float
+    scheme: Scheme, examples: Examples, width: int, epochs: int, balance: float
 ) -> Arrays | None:
     """Train and calibrate. None if, for some label, no clip has the scheme's points."""
     random = np.random.default_rng(0)
     frames = np.concatenate([clip.positions for clip in examples.clips])
     owners = np.repeat(np.arange(len(examples.clips)), [len(c.positions) for c in examples.clips])
-    if scheme.outline:
-        frames[random.random(len(frames)) < 0.5, :, 2] = 0  # as 2D trackers see them
     if (arrays := fit_space(scheme, frames, random)) is None:
         return None
+    if scheme.outline:
+        frames[random.random(len(frames)) < 0.5, :, 2] = 0  # as 2D trackers see them
     space = ShapeSpace(scheme, arrays)
     rows, strangeness = space.describe(frames)
     rows, owners = rows[np.isfinite(strangeness)], owners[np.isfinite(strangeness)]
@@ -73,26 +70,22 @@ def fit_head(
     if len(np.unique(classes)) < len(examples.labels):
         return None
     lessons = _Lessons(rows, lengths, classes, space.random_offsets(_IMAGINED_TRACKERS, random))
+    width = min(width, 2 * space.size)
 
     held_out: list[tuple[Rows, Indices]] = []
     for train, test in inner_folds(classes, examples.groups[clips]):
-        layers = lessons.teach(train, widths, epochs)
+        layers = lessons.teach(train, width, epochs)
         held_out.append((logits_of(layers, lessons.draw(test)), classes[test]))
         if sum(len(truth) for _, truth in held_out) >= _ENOUGH_HELD_OUT:
             break
-    layers = lessons.teach(np.arange(len(clips)), widths, epochs)
+    layers = lessons.teach(np.arange(len(clips)), width, epochs)
     if held_out:
         logits, truth = map(np.concatenate, zip(*held_out, strict=True))
         layers[-1] *= calibrate(logits.astype(np.float64), truth)[0]
     layers[-1][-1] += (1 - balance) * np.log(np.bincount(classes))
 
     drawn = lessons.enough(np.arange(len(clips)))
-    seen = lessons.draw(drawn)
-    usual = max(
-        np.nanquantile(strangeness, _USUAL_SHARE),
-        np.quantile(np.square(seen).mean(axis=1), _USUAL_SHARE),
-    )
-    arrays |= fit_expressions(seen, classes[drawn]) | {"usual": np.array([usual])}
+    arrays |= fit_expressions(lessons.draw(drawn), classes[drawn])
     return arrays | {f"layer{index}": layer for index, layer in enumerate(layers)}
 
 
@@ -114,10 +107,21 @@ class _Lessons:
         trackers = self._random.integers(len(self._offsets), size=len(clips))
         return np.asarray(self._rows[frames] + self._offsets[trackers])
 
-    def teach(self, clips: Indices, widths: Sequence[int], epochs: int) -> Layers:
-        """Train a network on these clips. To it, all labels are equally likely at first."""
-        clips = self.enough(clips)
-        targets = np.eye(self._classes.max() + 1, dtype=np.float32)[self._classes[clips]]
-        layers = fit_network(lambda: (self.draw(clips), targets), widths, epochs, self._random)
-        layers[-1][-1] -= np.log(targets.mean(axis=0))
+    def teach(self, clips: Indices, width: int, epochs: int) -> Layers:
+        """Train a network on these clips. To it, all labels are equally likely at first.
+
+        A first network sees each clip whole. The one that is kept learns to say as much from one
+        frame, which also softens wrong labels.
+        """
+        clips, widths = self.enough(clips), (width, width // 2)
+        truth = np.eye(self._classes.max() + 1, dtype=np.float32)[self._classes[clips]]
+        teacher = fit_network(lambda: (self.draw(clips), truth), widths, epochs, 0.3, self._random)
+        starts, lengths = self._starts[clips], self._lengths[clips]
+        frames = (starts + lengths * step // _TEACHER_FRAMES for step in range(_TEACHER_FRAMES))
+        logits = np.mean([logits_of(teacher, self._rows[each]) for each in frames], axis=0)
+        targets = truth + _TEACHER_SHARE * (softmax(logits).astype(np.float32) - truth)
+        layers = fit_network(
+            lambda: (self.draw(clips), targets), widths, epochs, 0.15, self._random
+        )
+        layers[-1][-1] -= np.log(truth.mean(axis=0))
         return layers

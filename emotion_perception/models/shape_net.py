@@ -10,7 +10,6 @@ from typing import ClassVar
 import numpy as np
 
 from emotion_perception.errors import ModelError
-from emotion_perception.models.baseline import Baseline
 from emotion_perception.models.method import Arrays, Examples, Method, Probabilities, Reader
 from emotion_perception.models.network import Rows
 from emotion_perception.models.shape_head import Head, fit_head
@@ -26,10 +25,12 @@ _LANDMARKS = tuple(name for name in FACE_POINTS if not name.startswith(("skin", 
 
 _SCHEMES: dict[Modality, dict[str, Scheme]] = {
     "face": {
-        "mesh": Scheme("face", FACE_POINTS, offset=0.0, floor=0.006, components=128),
-        "landmarks": Scheme("face", _LANDMARKS, offset=0.03, floor=0.003, outline=True),
+        # The tracker's faintest traces say a lot, but filtering or rounding spoils them.
+        "exact_mesh": Scheme("face", FACE_POINTS, offset=0, floor=0.001, usual=1.2, components=256),
+        "mesh": Scheme("face", FACE_POINTS, offset=0.002, floor=0.006, usual=4.5, components=96),
+        "landmarks": Scheme("face", _LANDMARKS, offset=0.02, floor=0.003, usual=6, outline=True),
     },
-    "body": {"joints": Scheme("body", _UPPER_BODY, offset=0.03, floor=0.03)},
+    "body": {"joints": Scheme("body", _UPPER_BODY, offset=0.03, floor=0.03, usual=6)},
 }
 """The heads of a model, from the most exacting to the most forgiving."""
 
@@ -47,23 +48,22 @@ class ShapeNet(Method):
     name: ClassVar = "shape_net"
     made_for: ClassVar[Modality] = "face"
 
-    width: int = setting(128, "Units in the first of two hidden layers", between=(2, 2048))
+    width: int = setting(128, "The most units in the first of two hidden layers", between=(2, 2048))
     epochs: int = setting(30, "Passes over the clips, a frame of each", between=(1, 1000))
     balance: float = setting(
         1.0, "1 makes all labels equally likely at first; 0 keeps their shares", between=(0, 1)
     )
     adapt: bool = setting(True, "Whether to learn each person's own baseline while watching")
 
-    presets: ClassVar = {"large": {"width": 384, "epochs": 60, "balance": 0.3}}
+    presets: ClassVar = {"large": {"width": 512, "epochs": 90, "balance": 0.4}}
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
         return FACE_POINTS if modality == "face" else _UPPER_BODY
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         arrays: Arrays = {}
-        widths = (self.width, self.width // 2)
         for name, scheme in _SCHEMES[examples.modality].items():
-            head = fit_head(scheme, examples, widths, self.epochs, self.balance)
+            head = fit_head(scheme, examples, self.width, self.epochs, self.balance)
             arrays |= {f"{name}.{key}": array for key, array in (head or {}).items()}
         if head is None:
             raise ModelError(f"for some label, no clip shows enough of a {examples.modality}")
@@ -80,44 +80,51 @@ class ShapeNet(Method):
 
 class _Reader(Reader):
     def __init__(self, heads: Sequence[Head], adapt: bool) -> None:
-        self._heads = [(head, head.baseline()) for head in heads]
-        self._adapt = adapt
+        self._heads, self._adapt = heads, adapt
+        self._baselines = [head.baseline() for head in heads]
         self._recent: deque[Points] = deque(maxlen=_MOMENT)
         self._followed = 0
+        self._place = 0
+        """The head that suited the stream last. Those before it are tried again each moment."""
 
     def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
-        head, baseline, rows, strangeness = self._describe(clip)
-        if not len(rows):
-            return None
         if final:
-            self._learn(head, baseline, rows, strangeness)
-        glances = _means(rows, _GLANCE) - baseline.offset
-        return np.asarray(head.judge(glances, _means(strangeness, _GLANCE)).mean(axis=0))
+            self._learn(clip)
+        return self._judge(clip, 0)[1]
 
     def follow(self, frames: Points) -> None:
         for frame in frames:
             self._recent.append(frame)
             self._followed += 1
             if self._followed % _MOMENT == 0:
-                self._learn(*self._describe(np.array(self._recent)))
+                self._learn(np.array(self._recent))
+                self._place = 0
 
     def verdict(self) -> Probabilities | None:
-        glance = list(self._recent)[-_GLANCE:]
-        return self.read(np.array(glance), final=False) if glance else None
+        if not self._recent:
+            return None
+        glance = np.array(list(self._recent)[-_GLANCE:])
+        self._place, probabilities = self._judge(glance, self._place)
+        return probabilities
 
-    def _describe(self, frames: Points) -> tuple[Head, Baseline, Rows, Rows]:
-        """The first head to which most frames look usual, or the last, and what it can read."""
-        for head, baseline in self._heads:  # noqa: B007
-            rows, strangeness = head.space.describe(frames)
-            if 2 * np.count_nonzero(strangeness <= head.usual) > len(frames):
+    def _judge(self, frames: Points, first: int) -> tuple[int, Probabilities | None]:
+        """Use the first head to which most frames look usual, or else the last."""
+        for place in range(first, len(self._heads)):
+            rows, strangeness = self._heads[place].space.describe(frames)
+            if 2 * np.count_nonzero(strangeness <= self._heads[place].usual) > len(frames):
                 break
         readable = np.isfinite(strangeness)
-        return head, baseline, rows[readable], strangeness[readable]
+        if not readable.any():
+            return place, None
+        glances = _means(rows[readable], _GLANCE) - self._baselines[place].offset
+        judged = self._heads[place].judge(glances, _means(strangeness[readable], _GLANCE))
+        return place, judged.sum(axis=0) / len(judged)
 
-    def _learn(self, head: Head, baseline: Baseline, rows: Rows, strangeness: Rows) -> None:
-        rows = rows[strangeness <= 2 * head.usual]
-        if self._adapt and len(rows):
-            baseline.watch(_means(rows, _MOMENT))
+    def _learn(self, frames: Points) -> None:
+        for head, baseline in zip(self._heads, self._baselines, strict=True) if self._adapt else ():
+            rows, strangeness = head.space.describe(frames)
+            if len(rows := rows[strangeness <= 2 * head.usual]):
+                baseline.watch(_means(rows, _MOMENT))
 
 
 def _means(rows: Rows, length: int) -> Rows:

@@ -34,6 +34,8 @@ class Scheme:
     """How far apart trackers typically put the same point. Training adds such offsets."""
     floor: float
     """Variation below this is noise, and is not magnified."""
+    usual: float
+    """Shapes up to this strangeness are read well. At twice as much, trust is halved."""
     outline: bool = False
     """Use only what all trackers agree on: the front view, with left and right averaged."""
     components: int = 0
@@ -59,7 +61,7 @@ class ShapeSpace:
     def describe(self, frames: Points) -> tuple[Rows, NDArray[np.float32]]:
         """From (frames, named points, 3) to (frames, components), and each frame's strangeness.
 
-        That is its mean square distance from the mean shape, in deviations: about 1 in training.
+        That is its mean square distance from the mean shape, in deviations: up to 1 is typical.
         It is NaN for a frame with too few points.
         """
         rows = _rows(self.scheme, align(frames, self._points, self._template), self._mirror)
@@ -67,13 +69,13 @@ class ShapeSpace:
         missing = np.isnan(rows)
         if not self.scheme.components and missing.any():
             for row, gaps in zip(rows, missing, strict=True):
-                row[gaps] = row[~gaps] @ self._inference(gaps.tobytes())
+                if 0 < np.count_nonzero(gaps) <= (1 - _LEAST_SEEN) * len(gaps):
+                    row[gaps] = row[~gaps] @ self._inference(gaps.tobytes())
         along = rows @ self._basis
         beside = np.einsum("ij,ij->i", rows, rows) - np.einsum("ij,ij->i", along, along)
         along /= self._spread
-        return along, (
-            np.einsum("ij,ij->i", along, along) + beside / self.scheme.floor**2
-        ) / self.size
+        squares = np.einsum("ij,ij->i", along, along) + beside / self.scheme.floor**2
+        return along, squares / self.size
 
     def random_offsets(self, count: int, random: np.random.Generator) -> Rows:
         """What as many imagined trackers would add to the components: (count, components)."""
@@ -83,8 +85,6 @@ class ShapeSpace:
     def _infer(self, missing: bytes) -> Rows:
         """The matrix that gives the likeliest values of missing coordinates from the others."""
         gaps = np.frombuffer(missing, np.bool_)
-        if 1 - gaps.mean() < _LEAST_SEEN:
-            return np.full(((~gaps).sum(), gaps.sum()), np.nan, np.float32)
         whitening = self._basis / self._spread
         return np.asarray(-whitening[~gaps] @ np.linalg.pinv(whitening[gaps], rcond=1e-4))
 
@@ -99,12 +99,12 @@ def fit_space(scheme: Scheme, frames: Points, random: np.random.Generator) -> Ar
         return None
     mirror = _mirror_of(scheme, points)
     frames = frames[np.isfinite(frames[:, points]).all(axis=(1, 2))]
-    if not len(frames):
+    if len(frames) < 2:
         return None
     template = fit_template(frames[:_TEMPLATE_FRAMES, points], mirror)
     rows = _rows(scheme, align(frames, points, template), mirror)
     rows = rows[np.isfinite(rows).all(axis=1)]
-    if not len(rows):
+    if len(rows) < 2:
         return None
     offsets = _offsets(scheme, template, mirror, _SAMPLED_FRAMES, random)
     variances, basis = np.linalg.eigh(np.cov(rows.T, bias=True) + np.cov(offsets.T))

@@ -14,18 +14,26 @@ from emotion_perception.models.archive import DEFAULT_FOLDER
 from emotion_perception.models.file import save_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
+from emotion_perception.points.layouts import FACE_MESH, KINECT_HD_FACE
 from emotion_perception.recordings import ReadOptions
+from emotion_perception.study import folds
+from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, load_dataset
 from emotion_perception.study.evaluation import evaluate_models
 from emotion_perception.study.folds import predictions_of
-from emotion_perception.study.metrics import TRUSTED, choose_bar
+from emotion_perception.study.metrics import TRUSTED, choose_bar, summarise
 from emotion_perception.study.training import train
 
 
 def body_model(data: Path) -> Model:
     """Train on the MPI database's upper bodies, since its actors sit."""
-    model = train(_load_whole(data / "body-mpi" / "manifest.csv"), find_method("stats_ridge"))
+    dataset, method = _load_whole(data / "body-mpi" / "manifest.csv"), find_method("stats_ridge")
+    # From here up, held-out clips and live windows are both right about half the time, and a higher
+    # bar only names fewer. `train` would go by whole clips alone.
+    model = dataclasses.replace(train(dataset, method), min_confidence=0.45)
+    predictions = folds.held_out(dataset, method, "body", "person", Batch())
+    model.card["accuracy"] |= summarise(predictions, model.min_confidence)
     model.card["training_data"] |= {
         "name": "MPI Emotional Body Expressions Database (Volkova et al. 2014)",
         "terms": "CC BY 4.0 according to third parties; not confirmed with its makers",
@@ -35,18 +43,19 @@ def body_model(data: Path) -> Model:
 
 def face_model(data: Path) -> Model:
     """Train on our own tracker's meshes of FER2013. Its validation images only measure."""
-    from emotion_perception.study.views import first_views, load_views  # needs the tracker
+    # Imported here, since the body model needs no camera tracker.
+    from emotion_perception.study.views import load_views, reduced, without_copies
 
     folder, method = data / "face-fer2013", find_method("shape_net", {"preset": "large"})
-    training = load_views(folder / "train.csv")
+    training = without_copies(load_views(folder / "train.csv"))
     rows = range(len(training.takes))
     trial = train(training.subset(row for row in rows if row % 6), method, measure=False)
-    held_out = first_views(training.subset(rows[::6]))
-    predictions = predictions_of(held_out, list(classify(held_out, {"face": trial})))
-    model = dataclasses.replace(
-        train(training, method, measure=False),
-        min_confidence=choose_bar(predictions, TRUSTED["face"]),
-    )
+    bars, trusted = [], TRUSTED["face"] + 0.01  # a margin, since new images vary as well
+    for layout in (FACE_MESH, KINECT_HD_FACE):  # the bar must hold for the poorest layout too
+        held_out = reduced(training.subset(rows[::6]), layout, still=True)
+        opinions = list(classify(held_out, {"face": trial}))
+        bars.append(choose_bar(predictions_of(held_out, opinions), trusted))
+    model = dataclasses.replace(train(training, method, measure=False), min_confidence=max(bars))
     validation = _load_whole(folder / "validation.csv", ReadOptions(crops=True))
     model.card["accuracy"] = evaluate_models(validation, {"face": model}) | {
         "note": "FER2013's validation images, none of which trained or calibrated the model. "

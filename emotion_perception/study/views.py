@@ -11,7 +11,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.models.method import Clip
 from emotion_perception.points.cleaning import named_points
 from emotion_perception.points.frames import TrackedPoints
-from emotion_perception.points.layouts import FACE_MESH
+from emotion_perception.points.layouts import FACE_MESH, Layout
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.manifest import Row, read_manifest
@@ -32,16 +32,27 @@ def load_views(manifest: Path, batch: Batch | None = None) -> Dataset:
     return Dataset(manifest, [take for takes in done for take in takes])
 
 
-def first_views(dataset: Dataset) -> Dataset:
-    """The same images, each as `--crops` gives it."""
-    takes = [
-        Take(
-            take.row,
-            {m: dataclasses.replace(c, positions=c.positions[:1]) for m, c in take.clips.items()},
-        )
-        for take in dataset.takes
-    ]
-    return Dataset(dataset.path, takes)
+def without_copies(dataset: Dataset) -> Dataset:
+    """Keep one take of each image, since a copy in the training rows flatters a held-out one."""
+    first: dict[bytes | int, int] = {}
+    for index, take in enumerate(dataset.takes):
+        first.setdefault(take.clips["face"].positions[0].tobytes() if take.clips else index, index)
+    return dataset.subset(first.values())
+
+
+def reduced(
+    dataset: Dataset, layout: Layout, *, flat: bool = False, still: bool = False
+) -> Dataset:
+    """Keep only the face points that a layout names; if `still`, only each clip's first frame."""
+    kept = np.where(layout.sources[:, :1] < 0, np.nan, [1, 1, not flat]).astype(np.float32)
+
+    def cut(take: Take) -> Take:
+        if (clip := take.clips.get("face")) is None:
+            return take
+        positions = clip.positions[: 1 if still else None] * kept
+        return Take(take.row, {"face": dataclasses.replace(clip, positions=positions)})
+
+    return Dataset(dataset.path, [cut(take) for take in dataset.takes])
 
 
 def _track(rows: list[Row]) -> list[Take]:
