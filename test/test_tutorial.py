@@ -134,6 +134,7 @@ class Reader:
 def test_the_tutorial_ends_with_the_lab_s_own_labels_on_the_topic(tmp_path, monkeypatch, capsys):
     blocks = re.findall(r"^```sh\n(.*?)^```", PAGE.read_text(), re.DOTALL | re.MULTILINE)
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")  # Workers would only compete with the nodes.
 
     with open_graph(tmp_path) as graph:
         reader = Reader(graph, tmp_path, capsys)
