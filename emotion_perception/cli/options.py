@@ -62,7 +62,8 @@ def add_overwrite(parser: Parser) -> None:
 
 
 def add_method(parser: Parser, group: argparse._ActionsContainer, *, required: bool) -> None:
-    group.add_argument("--method", choices=METHODS, required=required, help="how to learn")
+    advice = "how to learn: start with stats_ridge for bodies, or shape_net for faces"
+    group.add_argument("--method", choices=METHODS, required=required, help=advice)
     add_settings(parser, "the method")
     add_modality(parser)
 
