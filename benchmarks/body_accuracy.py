@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import copy
 import importlib.util
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -12,7 +13,7 @@ import numpy as np
 
 from benchmarks import body_sensors as sensors
 from benchmarks import segmenter
-from benchmarks.measuring import best_times, duration
+from benchmarks.measuring import best_times, faster
 from benchmarks.tables import line, table
 from emotion_perception.features.dtw import pairwise_distances
 from emotion_perception.models.file import load_model
@@ -80,7 +81,7 @@ def each_window(dataset: Dataset, models: Strangers) -> Predictions:
         for take in own:
             for window in find_windows(take.clips["body"].positions, take.clips["body"].jitter):
                 takes.append(take)
-                found = reader.read(window.positions, final=window.final)
+                found = reader.read(window.within(reader.context_frames), final=window.final)
                 opinions.append(Opinion(models[who].labels, found.tolist(), 0))
     return predictions_of(Dataset(dataset.path, takes), opinions)
 
@@ -148,7 +149,8 @@ def verdicts(path: Path, options: ReadOptions, model: Model) -> Iterator[np.ndar
     stage, reader = Segmenter(), model.reader()
     for frame in with_ends(open_recording(path, options).frames()):
         for segment in stage.step(frame).segments:
-            if (found := reader.read(segment.positions, final=segment.final)) is not None:
+            _, clip = segment.within(reader.context_frames)
+            if (found := reader.read(clip, final=segment.final)) is not None:
                 yield found
 
 
@@ -203,7 +205,8 @@ def minirocket(actors: Dataset) -> dict[str, Any]:
 
 def report_peers(actors: Dataset, model: Model) -> None:
     def ours(name: str = model.method.name) -> dict[str, Any]:
-        return evaluate_method(actors, find_method(name), batch=ONE_CORE)
+        # A copy, so that nothing is remembered from an earlier round.
+        return evaluate_method(copy.deepcopy(actors), find_method(name), batch=ONE_CORE)
 
     table("Method, one person left out", "Balanced accuracy")
     line("1-NN with DTW", balanced(nearest_by_dtw(actors)))
@@ -211,14 +214,11 @@ def report_peers(actors: Dataset, model: Model) -> None:
     line("MiniRocket + ridge", balanced(minirocket(actors)) if has_aeon else "needs aeon")
     for name in ("sss_knn", "dtw_svm", model.method.name):
         line(f"`{name}`", balanced(ours(name)))
-    reader, clips = model.reader(), [take.clips["body"] for take in actors.takes]
-    windows = [clip.positions[window] for clip in clips for window in clip.windows]
-    [all_s] = best_times(lambda: [reader.read(window) for window in windows])
-    print(f"\nA live window to probabilities: {duration(all_s / len(windows))}")
     if has_aeon:
         ours_s, peer_s = best_times(ours, lambda: minirocket(actors), least_rounds=1)
-        times = f"{duration(ours_s)}, against MiniRocket's {duration(peer_s)}"
-        print(f"Training and evaluation by person: {times}, {peer_s / ours_s:.1f}x as fast")
+        faster(
+            "Train and evaluate the default body method by person", ours_s, "MiniRocket", peer_s, 2
+        )
 
 
 def main() -> None:

@@ -150,6 +150,8 @@
     pause_s: 0.3
     # Time between the windows of a movement that goes on.
     verdict_every_s: 0.6
+    # A shorter movement is sent with what led up to it.
+    context_s: 4.5
     # Longer movements are cut.
     max_length_s: 6.0
 

@@ -17,6 +17,7 @@ from emotion_perception.pipeline.results import Emotion, Position, Segment, Segm
 from emotion_perception.points.frames import (
     NO_CONFIDENCES,
     NS_PER_S,
+    RATE_HZ,
     SPACES,
     Frame,
     Points,
@@ -24,7 +25,6 @@ from emotion_perception.points.frames import (
 )
 from emotion_perception.points.layouts import find_layout
 from emotion_perception.points.names import BODY_POINTS, Modality
-from emotion_perception.points.resampling import RATE_HZ
 
 FRAME_TYPES: dict[Modality, str] = {
     "body": "emotion_perception/msg/BodyJoints",

@@ -57,6 +57,9 @@ class Examples:
 class Reader(ABC):
     """Reads one person. It may adapt to them, but only from what it has been shown so far."""
 
+    context_frames = 0
+    """Live, a shorter movement is read with what led up to it, this many frames in all."""
+
     @abstractmethod
     def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
         """Judge a clip (frames, named points, 3). None if too little of the person is in it.

@@ -39,9 +39,14 @@ def deal_folds(classes: Indices, groups: Indices, count: int) -> Indices:
     return np.asarray((order.argsort() % count)[group_of_row])
 
 
+def inner_fold_numbers(classes: Indices, groups: Indices) -> Indices:
+    """The inner fold in which each row is held out."""
+    return deal_folds(classes, groups, _INNER_FOLDS)
+
+
 def inner_folds(classes: Indices, groups: Indices) -> Iterator[tuple[Indices, Indices]]:
     """Yield training and test rows. A fold that takes a whole class with it is passed over."""
-    folds = deal_folds(classes, groups, _INNER_FOLDS)
+    folds = inner_fold_numbers(classes, groups)
     for fold in np.unique(folds):
         train, test = np.flatnonzero(folds != fold), np.flatnonzero(folds == fold)
         if len(np.unique(classes[train])) == classes.max() + 1:

@@ -6,10 +6,12 @@ It is built for strangers and for other trackers, and is the method of the defau
 from __future__ import annotations
 
 import dataclasses
+import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import ClassVar, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -57,7 +59,8 @@ _CALM_LEGS = 0.2
 
 # The kinds of training row.
 _WHOLE, _WINDOW, _RETRACKED = range(3)
-_WHOLE_WEIGHT = 3.0
+_DRAWS = 3
+_WHOLE_WEIGHT = 3.0 * _DRAWS
 
 
 class Usual(NamedTuple):
@@ -93,7 +96,7 @@ class StatsRidge(Method):
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         modality = examples.modality
-        features, swings, frames, owners, kinds = _training_rows(examples)
+        features, swings, frames, kinds, owners = _training_rows(examples)
         classes, people, whole = examples.classes[owners], examples.people[owners], kinds == _WHOLE
         if len(np.unique(classes[whole])) < len(examples.labels):
             raise ModelError(f"for some label, no clip shows enough of a {modality}")
@@ -101,9 +104,10 @@ class StatsRidge(Method):
         offsets = shifts(tracker_offsets(modality), SIDED_COUNT[modality])
         scaling = _tolerant_scaling(features, offsets)
         rows = scale(features, scaling)
-        ridge = Ridge(rows, classes, np.where(whole, _WHOLE_WEIGHT, 1.0), offsets * scaling[1])
+        emphasis = np.where(whole, _WHOLE_WEIGHT, 1.0)
+        ridge = Ridge(rows, classes, examples.groups[owners], emphasis, offsets * scaling[1])
         penalties = (max(self.penalty, _LEAST_PENALTY),) if self.penalty else _PENALTIES
-        held_out = ridge.held_out(examples.groups[owners], penalties)
+        held_out = ridge.held_out(penalties)
         penalty, _ = choose(held_out, classes)
 
         strangeness = [_strangeness(*pair) for pair in zip(features, rows, strict=True)]
@@ -147,6 +151,7 @@ class _Reader(WindowReader):
         super().__init__(_STREAM_WINDOW_S)
         self._modality, self._arrays = modality, arrays
         self._usual, self._habit = Usual(*arrays["usual"]), Habit(*arrays["habit"])
+        self.context_frames = round(self._usual.frames)
 
     def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
         described = _describe(clip, self._modality)
@@ -173,36 +178,44 @@ def _describe(clip: Points, modality: Modality) -> tuple[Series, float] | None:
     return features, leg_swing(clip) if modality == "body" else 0.0
 
 
+_Row = tuple[Series, float, int, int]
+_ROWS: WeakKeyDictionary[Clip, list[_Row]] = WeakKeyDictionary()
+"""A clip's rows depend on nothing else, so the folds of an evaluation share them."""
+
+
 def _training_rows(examples: Examples) -> tuple[Series, Scores, Indices, Indices, Indices]:
-    """For each view of each clip: its features, legs' swing, frames, clip's place and kind."""
-    random = np.random.default_rng(0)
-    rows = [
-        (*described, len(view), owner, kind)
-        for owner, clip in enumerate(examples.clips)
-        for view, kind in _views(clip, random)
-        if (described := _describe(view, clip.modality))
-    ]
+    """For each view of each clip: its features, legs' swing, frames, kind and clip's place."""
+    for clip in examples.clips:
+        if clip not in _ROWS:
+            _ROWS[clip] = [
+                (*described, len(view), kind)
+                for view, kind in _views(clip)
+                if (described := _describe(view, clip.modality))
+            ]
+    rows = [(*row, owner) for owner, clip in enumerate(examples.clips) for row in _ROWS[clip]]
     if not rows:
         raise ModelError(f"no clip shows enough of a {examples.modality}")
-    features, swings, frames, owners, kinds = map(np.array, zip(*rows, strict=True))
-    return features, swings, frames, owners, kinds
+    features, swings, frames, kinds, owners = map(np.array, zip(*rows, strict=True))
+    return features, swings, frames, kinds, owners
 
 
-def _views(clip: Clip, random: np.random.Generator) -> Iterator[tuple[Points, int]]:
+def _views(clip: Clip) -> Iterator[tuple[Points, int]]:
     """What the live path and other trackers would make of a clip, and last the clip itself."""
     whole = clip.positions
+    random = np.random.default_rng(zlib.crc32(np.nan_to_num(whole[0]).tobytes()))
     if clip.modality == "face":
         length = frame_count(_STREAM_WINDOW_S)
-        for start in random.integers(max(len(whole) - length, 0) + 1, size=2):
+        for start in random.integers(max(len(whole) - length, 0) + 1, size=2 * _DRAWS):
             yield whole[start : start + length], _WINDOW
     else:
         windows = [whole[window] for window in clip.windows] or [whole]
-        # One from each quarter, so that luck plays a smaller part.
-        a, b, c, d = (windows[int((i + random.random()) * len(windows) / 4)] for i in range(4))
-        yield from ((a, _WINDOW), (c, _WINDOW))
-        for part in (b, d, whole, whole):
-            yield retracked(part, random), _RETRACKED
-        yield retracked(whole, random, flat=True), _RETRACKED
+        for _ in range(_DRAWS):
+            # One from each quarter, so that luck plays a smaller part.
+            a, b, c, d = (windows[int((i + random.random()) * len(windows) / 4)] for i in range(4))
+            yield from ((a, _WINDOW), (c, _WINDOW))
+            for part in (b, d, whole, whole):
+                yield retracked(part, random), _RETRACKED
+            yield retracked(whole, random, flat=True), _RETRACKED
     yield whole, _WHOLE
 
 

@@ -102,9 +102,10 @@ class Classifier:
             # A segment that starts in the future is left over from before time jumped back.
             if person and person.is_seen(("body",)) and segment.start_ns <= until_ns:
                 body = person.channels["body"]
-                probabilities = body.reader.read(segment.positions, final=segment.final)
+                start_ns, clip = segment.within(body.reader.context_frames)
+                probabilities = body.reader.read(clip, final=segment.final)
                 if probabilities is not None:
-                    body.take(probabilities, segment.start_ns, self._clock.now_ns)
+                    body.take(probabilities, start_ns, self._clock.now_ns)
                     news.append(person.id)
         return news
 

@@ -34,6 +34,9 @@ class SegmenterSettings(Settings):
     verdict_every_s: float = setting(
         0.6, "Time between the windows of a movement that goes on", between=(0.1, 10)
     )
+    context_s: float = setting(
+        4.5, "A shorter movement is sent with what led up to it", between=(0, MAX_SEGMENT_S)
+    )
     max_length_s: float = setting(6.0, "Longer movements are cut", between=(1, MAX_SEGMENT_S))
 
     presets: ClassVar = {
@@ -42,12 +45,16 @@ class SegmenterSettings(Settings):
 
 
 class Window(NamedTuple):
-    """A movement so far: its first and last frame numbers, and those frames."""
+    """A movement so far: its first and last frame numbers, and frames that end at the last."""
 
     first: int
     last: int
     final: bool
     positions: Points
+
+    def within(self, context_frames: int) -> Points:
+        """The movement, lengthened backwards to this many frames if they are there."""
+        return self.positions[-max(self.last + 1 - self.first, context_frames) :]
 
 
 class MovementFinder:
@@ -81,31 +88,35 @@ class MovementFinder:
             return self.close(settings)
         last = self._excursion.end(self._poses, now) if settings.split else None
         if last is not None and self._moved == now:
-            window = self._finish(last)
+            window = self._finish(last, settings)
             self._begin(self._free, 0)
             return window
         if now - self._reported >= frame_count(settings.verdict_every_s):
             self._reported = now
-            return self._window(self._first, now, final=False)
+            return self._window(now, settings, final=False)
         return None
 
     def close(self, settings: SegmenterSettings) -> Window | None:
         """End the movement that is under way, if there is one."""
         if self._excursion is None:
             return None
-        return self._finish(min(self._moved + frame_count(settings.padding_s), self._now))
+        return self._finish(min(self._moved + frame_count(settings.padding_s), self._now), settings)
 
     def _begin(self, onset: int, padding: int) -> None:
         self._first, self._reported = max(onset - padding, self._free), self._now
         self._excursion = Excursion(self._poses, onset)
 
-    def _finish(self, last: int) -> Window:
+    def _finish(self, last: int, settings: SegmenterSettings) -> Window:
         self._excursion, self._free = None, last + 1
-        return self._window(self._first, last, final=True)
+        return self._window(last, settings, final=True)
 
-    def _window(self, first: int, last: int, *, final: bool) -> Window:
-        frames = list(islice(reversed(self._frames), self._now - last, self._now - first + 1))
-        return Window(first, last, final, np.array(frames[::-1]))
+    def _window(self, last: int, settings: SegmenterSettings, *, final: bool) -> Window:
+        later, count = (
+            self._now - last,
+            max(last + 1 - self._first, frame_count(settings.context_s)),
+        )
+        frames = list(islice(reversed(self._frames), later, later + count))
+        return Window(self._first, last, final, np.array(frames[::-1]))
 
 
 def find_windows(

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from emotion_perception.points.frames import Points, Space
+from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Points, Space, frame_count
 from emotion_perception.points.names import Modality
 
 Position = tuple[float, float, float]
@@ -29,7 +29,17 @@ class Segment:
     """False while the movement goes on: a longer window with the same start follows."""
     space: Space
     positions: Points
-    """(frames, len(BODY_POINTS), 3): cleaned, and evenly spaced at `RATE_HZ`."""
+    """(frames, len(BODY_POINTS), 3): cleaned, and evenly spaced at `RATE_HZ`.
+
+    They end at `end_ns`, and may begin before `start_ns`, with what led up to the movement.
+    """
+
+    def within(self, context_frames: int) -> tuple[int, Points]:
+        """The first stamp and the frames of the movement, lengthened backwards to this many."""
+        own = frame_count((self.end_ns - self.start_ns) / NS_PER_S) + 1
+        clip = self.positions[-max(own, context_frames) :]
+        lead_in_ns = round(max(len(clip) - own, 0) * NS_PER_S / RATE_HZ)
+        return max(self.start_ns - lead_in_ns, 0), clip
 
 
 @dataclass(slots=True, eq=False)

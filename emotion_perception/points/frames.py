@@ -24,6 +24,9 @@ SPACES: tuple[Space, ...] = ("metric", "relative", "image")
 NS_PER_S = 1_000_000_000
 """Stamps are whole nanoseconds, as in ROS, so that they survive every round trip."""
 
+RATE_HZ = 15.0
+"""The rate that segmenter and features see, whatever the sensor's."""
+
 NO_CONFIDENCES: Points = np.empty(0, dtype=np.float32)
 
 
@@ -77,6 +80,11 @@ class Frame:
                 raise InputError(f"{person.layout.name} is not a {self.modality} layout")
         if len(self.people) > 1 and len({person.id for person in self.people}) < len(self.people):
             raise InputError("two people in one frame have the same id")
+
+
+def frame_count(seconds: float) -> int:
+    """How many frames at `RATE_HZ` span this time."""
+    return round(seconds * RATE_HZ)
 
 
 def with_ends(frames: Iterable[Frame]) -> Iterator[Frame]:

@@ -7,18 +7,10 @@ from numpy.typing import NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.frames import Points
-
-RATE_HZ = 15.0
-"""The rate that segmenter and features see, whatever the sensor's."""
+from emotion_perception.points.frames import RATE_HZ, Points, frame_count  # noqa: F401
 
 # A frame that comes this little before a sample is due completes it, rather than the next frame.
 _EARLY_SAMPLES = 0.01
-
-
-def frame_count(seconds: float) -> int:
-    """How many resampled frames span this time."""
-    return round(seconds * RATE_HZ)
 
 
 class Resampler:

@@ -89,7 +89,7 @@ def classify(
 def _read_live(reader: Reader, clip: Clip) -> Probabilities | None:
     if clip.modality == "body":
         windows = find_windows(clip.positions, clip.jitter)
-        verdicts = [reader.read(window.positions, final=window.final) for window in windows]
+        verdicts = [reader.read(w.within(reader.context_frames), final=w.final) for w in windows]
     else:
         verdicts = []
         for start in range(0, len(clip.positions), _TICK):

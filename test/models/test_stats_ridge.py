@@ -41,7 +41,9 @@ def act(emotion, seed=99):
 def test_ridge_agrees_with_scikit_learn():
     random = np.random.default_rng(0)
     rows, classes = random.normal(size=(90, 8)).astype(np.float32), random.integers(3, size=90)
-    weights = Ridge(rows, classes, np.ones(90), np.zeros((1, 8), np.float32)).weights(0.3)
+    weights = Ridge(
+        rows, classes, np.arange(90), np.ones(90), np.zeros((1, 8), np.float32)
+    ).weights(0.3)
     shares = compute_sample_weight("balanced", classes) / 90
     oracle = linear_model.Ridge(0.3).fit(rows, np.eye(3)[classes] - 1 / 3, shares)
     np.testing.assert_allclose(weights, np.vstack([oracle.coef_.T, oracle.intercept_]), atol=1e-5)
@@ -50,7 +52,9 @@ def test_ridge_agrees_with_scikit_learn():
 def test_ridge_prefers_the_feature_that_trackers_agree_on():
     classes = np.arange(40) % 2
     rows = np.c_[classes, classes].astype(np.float32)
-    weights = Ridge(rows, classes, np.ones(40), np.array([[2, 0]], np.float32)).weights(0.1)
+    weights = Ridge(
+        rows, classes, np.arange(40), np.ones(40), np.array([[2, 0]], np.float32)
+    ).weights(0.1)
     assert 0 < weights[0, 1] < weights[1, 1] / 20
 
 

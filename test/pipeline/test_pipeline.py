@@ -276,3 +276,13 @@ def test_any_stream_gives_sound_emotions_and_everyone_is_seen_off(models, script
         assert sum(emotion.probabilities) == pytest.approx(1)
         assert emotion.start_ns <= emotion.stamp_ns
     assert not any({e.person_id: e.tracked for e in emotions}.values())
+
+
+def test_a_short_movement_is_read_with_what_led_up_to_it_if_the_model_wants_that(models):
+    frames = acting.frames(lambda t: acting.pose("body", "sad", max(t - 6, 0)), 8, noise_m=0.003)
+    (alone, *_), (led_up, *_) = (
+        Pipeline(each).run(frames) for each in (models, load_models(face="none"))
+    )
+    assert alone.stamp_ns == led_up.stamp_ns
+    assert alone.stamp_ns - alone.start_ns < NS_PER_S
+    assert 4 * NS_PER_S < led_up.stamp_ns - led_up.start_ns < 4.6 * NS_PER_S
