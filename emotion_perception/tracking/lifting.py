@@ -19,6 +19,7 @@ from emotion_perception.tracking.pose import Pose
 from emotion_perception.tracking.smoothing import Smoother, gain
 
 _SHOULDERS, _TRUNK = joints("shoulder"), joints("shoulder", "hip")
+_KNEES, _ANKLES = joints("knee"), joints("ankle")
 _TRUNK_GRID = np.array(
     [
         np.outer((1 - down, down), (1 - across, across)).ravel()
@@ -34,6 +35,9 @@ _SKIN_M = 0.08
 
 _FACE_SPREAD_M = 0.055
 """The root mean square distance of an adult's mesh from its middle."""
+
+_DOUBT_OF_KNEE = 4
+"""With no foot in view, a knee then counts only where the network gives it 0.8."""
 
 _XY = np.array([1.0, 1.0, 0.0], np.float32)
 _TRUST_BY_AXIS = np.array([1.0, 1.0, 0.25], np.float32)
@@ -92,6 +96,8 @@ class BodyLifter:
         self._last = (time_s, visibility, pixels_per_m)
 
         trust = visibility[:, None] ** 2 * _TRUST_BY_AXIS
+        # Without its foot in view, the network is sure of a knee, and slides it along the leg.
+        trust[_KNEES] *= visibility[_ANKLES, None]
         # Filtered apart, so that walking or a turning camera does not bend the limbs.
         place = pose.pixels[_SHOULDERS].mean(axis=0, keepdims=True)
         pixels = self._smooth_shape(time_s, pose.pixels - place, pixels_per_m, trust)
@@ -104,7 +110,9 @@ class BodyLifter:
         apparent_m = camera.fx / pixels_per_m
         distances_m = _distances_m(_TRUNK_GRID @ shape[_TRUNK], depth, camera) + _SKIN_M
         space, positions = _place(shape, self._range(time_s, distances_m, apparent_m), apparent_m)
-        return TrackedPoints(person_id, BLAZEPOSE, space, positions, visibility)
+        confidences = visibility.copy()
+        confidences[_KNEES] **= 1 + _DOUBT_OF_KNEE * (1 - visibility[_ANKLES])
+        return TrackedPoints(person_id, BLAZEPOSE, space, positions, confidences)
 
 
 class FaceLifter:

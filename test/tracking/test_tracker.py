@@ -114,9 +114,10 @@ def test_ids_stay_put_when_someone_walks_past_in_front(two_people):
     assert left_to_right[1] == left_to_right[0][::-1]
 
 
-def test_a_still_person_in_noisy_images_makes_no_segment(one_person):
-    images, camera = one_person
-    colour, depth = images[0]
+@pytest.mark.parametrize(("clip", "dimming"), [("one_person", 1), ("two_people", 2)])
+def test_still_people_in_noisy_images_make_no_segment(request, clip, dimming):
+    images, camera = request.getfixturevalue(clip)
+    colour, depth = images[0][0] // dimming, images[0][1]
     rng = np.random.default_rng(0)
     noisy = (
         (cv2.add(colour, rng.integers(-12, 13, colour.shape, np.int16), dtype=cv2.CV_8U), depth)
