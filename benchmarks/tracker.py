@@ -1,6 +1,6 @@
-"""The camera tracker's accuracy and speed, beside MediaPipe's own runtime on one core.
+"""The camera tracker's accuracy and speed, beside MediaPipe's own runtime and fer on one core.
 
-MediaPipe 0.10.21 needs NumPy 1, so give it an environment of its own: see docs/tracker.md.
+The peers need an environment of their own: see docs/tracker.md.
 """
 
 from __future__ import annotations
@@ -9,14 +9,20 @@ import argparse
 import importlib.util
 import json
 import os
-import time
-from collections.abc import Callable
+from collections import Counter
+from functools import partial
+from itertools import product
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
 
+from benchmarks.measuring import best_times, duration, faster
+from emotion_perception.labels import canonical_label
+from emotion_perception.models.file import load_models
+from emotion_perception.pipeline.pipeline import Pipeline
+from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.tracking.camera import Colour, Depth
@@ -26,7 +32,6 @@ from emotion_perception.tracking.tracker import Intrinsics, Tracker, TrackerSett
 FPS = 30
 """The clips have no times, and this is the rate that MediaPipe assumes."""
 
-ROUNDS = 5
 FOREARMS = ((13, 15), (14, 16))
 LINES = ((15, 13, 11, 12, 14, 16), (27, 25, 23, 11), (28, 26, 24, 12), (23, 24))
 COLOURS = ((0, 255, 0), (0, 200, 255), (255, 0, 255))
@@ -93,28 +98,71 @@ def report_agreement(clip: Clip, solutions: Any) -> None:
             )
 
 
-def cpu_ms(work: Callable[[], object], clip: Clip) -> float:
-    start_s = time.process_time()
-    work()
-    return (time.process_time() - start_s) * 1000 / len(clip.colours)
-
-
 def report_speed(one: Clip, two: Clip, solutions: Any) -> None:
     empty = one._replace(colours=[np.ascontiguousarray(c[::-1] // 8) for c in one.colours])
     both, faces = Tracker(), Tracker(TrackerSettings(bodies=False))
     with solutions.holistic.Holistic() as holistic:
-        cases: dict[str, tuple[Callable[[], object], Clip]] = {
-            "Holistic, one person": (lambda: [holistic.process(c) for c in one.colours], one),
-            "body and face, one person": (lambda: one.track(both), one),
-            "body and face, two people": (lambda: two.track(both), two),
-            "face alone, one person": (lambda: one.track(faces), one),
-            "nobody in view": (lambda: empty.track(both), empty),
-        }
-        # In turns, so that a busy machine slows all alike.
-        rounds = [[cpu_ms(*case) for case in cases.values()] for _ in range(ROUNDS)]
-    times_ms = np.median(rounds, axis=0)
-    for name, time_ms in zip(cases, times_ms, strict=True):
-        print(f"{name}: {time_ms:.2f} ms of CPU a frame, {times_ms[0] / time_ms:.1f}x Holistic")
+        times_s = best_times(
+            lambda: [holistic.process(colour) for colour in one.colours],
+            lambda: one.track(both),
+            lambda: two.track(both),
+            lambda: one.track(faces),
+            lambda: empty.track(both),
+        )
+    theirs_s, ours_s, *others_s = np.divide(
+        times_s, [len(clip.colours) for clip in (one, one, two, one, empty)]
+    )
+    for name, time_s in zip(("two people", "face alone", "nobody"), others_s, strict=True):
+        print(f"{name}: {duration(time_s)} a frame")
+    faster("Image to body and face points", ours_s, "MediaPipe Holistic", theirs_s, 2.5)
+
+
+def fastest_fer(fer: Any, images: list[Colour]) -> Any:
+    """On TFLite, with the quickest Haar search that finds faces as often as its default does."""
+
+    def found(peer: Any) -> int:
+        return sum(len(peer.find_faces(image)) > 0 for image in images[::4])
+
+    least = found(fer())
+    peers = [
+        fer(scale_factor=scale, min_neighbors=neighbours)
+        for scale, neighbours in product((1.1, 1.2, 1.3), (1, 3, 5))
+    ]
+    peers = [peer for peer in peers if found(peer) >= least]
+    jobs = [partial(list_emotions, peer, images[::8]) for peer in peers]
+    return peers[np.argmin(best_times(*jobs))]
+
+
+def list_emotions(peer: Any, images: list[Colour]) -> list[list[dict[str, Any]]]:
+    return list(map(peer.detect_emotions, images))
+
+
+def report_face_emotion(clip: Clip, fer: Any) -> None:
+    tracker, models = Tracker(TrackerSettings(bodies=False)), load_models(body="none")
+    images = [cv2.cvtColor(colour, cv2.COLOR_RGB2BGR) for colour in clip.colours]
+    peer = fastest_fer(fer, images)
+
+    def ours() -> list[Emotion]:
+        return list(Pipeline(models).run(frame for step in clip.track(tracker) for frame in step))
+
+    answers, pairs = list_emotions(peer, images), Counter()
+    for emotion in (emotion for emotion in ours() if emotion.tracked):
+        head = clip.camera.pixels(np.array([emotion.position]))[0]
+        for face in answers[round(emotion.stamp_ns * FPS / NS_PER_S)]:
+            corner, size = np.reshape(face["box"], (2, 2))
+            if (abs(corner + size / 2 - head) < size / 2).all():
+                likeliest = emotion.labels[np.argmax(emotion.probabilities)]
+                theirs = max(face["emotions"], key=face["emotions"].get)
+                pairs[likeliest, canonical_label(theirs)] += 1
+    agreed = sum(count for (one, other), count in pairs.items() if one == other)
+    faces = sum(len(step[0].people) for step in clip.track(tracker))
+    print(f"faces in {len(images)} frames: {faces}, and by fer {sum(map(len, answers))}")
+    print(f"the same label in {agreed} of {pairs.total()} verdicts; ours and fer's: {dict(pairs)}")
+
+    jobs = (partial(list_emotions, each, images) for each in (peer, fer()))
+    ours_s, theirs_s, default_s = np.divide(best_times(ours, *jobs), len(images))
+    print(f"fer with its default search: {duration(default_s)}, {default_s / ours_s:.1f}x ours")
+    faster("Image to face emotion, on video", ours_s, "fer, tuned", theirs_s, 10)
 
 
 def draw(colour: Colour, frames: list[Frame], camera: Intrinsics) -> Any:
@@ -133,11 +181,13 @@ def draw(colour: Colour, frames: list[Frame], camera: Intrinsics) -> Any:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, default=os.environ.get("EMOTION_PERCEPTION_DATA"))
+    parser.add_argument(
+        "data", nargs="?", type=Path, default=os.environ.get("EMOTION_PERCEPTION_DATA")
+    )
     parser.add_argument("--picture", type=Path, help="draw the points over some frames, as a PNG")
     arguments = parser.parse_args()
     if not arguments.data:
-        parser.error("name the folder of recordings with --data or EMOTION_PERCEPTION_DATA")
+        parser.error("name the folder of recordings here, or in EMOTION_PERCEPTION_DATA")
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
     cv2.setNumThreads(1)
 
@@ -154,14 +204,17 @@ def main() -> None:
         cv2.imwrite(str(arguments.picture), np.vstack(rows))
     report_crops(arguments.data)
 
-    if importlib.util.find_spec("mediapipe"):
+    if all(map(importlib.util.find_spec, ("mediapipe", "fer"))):
+        from fer.fer import FER
         from mediapipe import solutions
 
         one, two = clips.values()
         report_agreement(one, solutions)
         report_speed(one, two, solutions)
+        # In the other clip the face touches the image's edge, where fer finds none.
+        report_face_emotion(two, FER)
     else:
-        print("MediaPipe is not installed, so nothing was compared: see docs/tracker.md")
+        print("The peers are not installed, so nothing was compared: see docs/tracker.md")
 
 
 if __name__ == "__main__":
