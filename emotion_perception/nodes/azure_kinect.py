@@ -42,10 +42,11 @@ class AzureKinectNode(DriverNode):
         self._markers = Input(self, MarkerArray, names.markers_topic, self._on_markers)
         self._inputs = [self._markers]
         if tracker.faces:
+            info = info_input(self, names.info_topic, names.colour_topic, kinect.on_info)
             colour = ImageInput(
                 self, names.colour_topic, lambda *image: self.send(kinect.on_colour(*image))
             )
-            self._inputs += [colour, info_input(self, names.info_topic, colour, kinect.on_info)]
+            self._inputs += [colour, info]
         self._healths = [Health(self, [source]) for source in self._inputs[:2]]
 
     def stop(self) -> None:

@@ -66,10 +66,13 @@ class ImageInput(Input):
 
 
 def info_input(
-    node: ManagedNode, topic: str, colour: Input, handle: Callable[[Any], None]
+    node: ManagedNode, topic: str, colour_topic: str, handle: Callable[[Any], None]
 ) -> Input:
-    """Subscribe to a `CameraInfo`: by default beside the colour, as in image_transport."""
-    beside = re.sub("[^/]+(/compressed)?$", "camera_info", colour.name)
+    """Subscribe to a `CameraInfo`: by default beside the colour, as in image_transport.
+
+    Call this before subscribing to the images, so that it is also handled before them.
+    """
+    beside = re.sub("[^/]+(/compressed)?$", "camera_info", node.resolve_topic_name(colour_topic))
     return Input(node, CameraInfo, topic or beside, handle, 1)
 
 

@@ -34,6 +34,7 @@ class RgbdTrackerNode(DriverNode):
         with_depth = names.depth_topic not in ("", NONE)
         camera = self._camera = RgbdCamera(load_tracker(tracker), with_depth, self.complain)
         self.offer(tracker.modalities)
+        self._info = info_input(self, names.info_topic, names.colour_topic, camera.on_info)
         self._colour = ImageInput(
             self, names.colour_topic, lambda *image: self.send(camera.on_colour(*image))
         )
@@ -44,7 +45,6 @@ class RgbdTrackerNode(DriverNode):
                     self, names.depth_topic, lambda *image: self.send(camera.on_depth(*image))
                 )
             )
-        self._info = info_input(self, names.info_topic, self._colour, camera.on_info)
         self._healths = [Health(self, [source]) for source in self._images]
         self._info_health = Health(self, [self._info]) if with_depth else None
 

@@ -51,9 +51,7 @@ class Freenect:
             raise EmotionPerceptionError(
                 "a Kinect v1 needs libfreenect: apt install libfreenect0.5"
             )
-        # Symbols are looked up in the whole process, since fakenect 0.6 and later is preloaded.
-        c.CDLL(name, c.RTLD_GLOBAL)
-        self._c = c.CDLL(None)
+        self._c = c.CDLL(name)
         self._c.freenect_find_video_mode.restype = FrameMode
         self._c.freenect_get_depth_mode.restype = FrameMode
         self.video_mode = self._c.freenect_find_video_mode(_RESOLUTION_MEDIUM, _VIDEO_RGB)
