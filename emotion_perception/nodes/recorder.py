@@ -69,7 +69,10 @@ def listening(namespace: str = "") -> Iterator[Callable[[float], Frame | None]]:
     except InvalidNamespaceException as error:
         raise SettingError(" ".join(str(error).split()).rstrip(" ^")) from None
     with ExitStack() as stack:
-        rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+        except RuntimeError as error:  # A bad ROS_DOMAIN_ID or log folder.
+            raise SettingError(f"cannot start ROS 2: {error}") from None
         stack.callback(rclpy.shutdown)
         node = RecorderNode(namespace=namespace)
         stack.callback(node.destroy_node)

@@ -6,9 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-import yaml
 from mcap.reader import make_reader
 from nodes.graph import build
+from ruamel.yaml import YAML
 
 from emotion_perception.cli.main import main
 from emotion_perception.messages import generated_class, stamp_from_message
@@ -25,7 +25,8 @@ def stored(path):
     with path.open("rb") as file:
         reader = make_reader(file, validate_crcs=True)
         (record,) = reader.iter_metadata()
-        listed = yaml.safe_load(record.metadata["serialized_metadata"])["topics_with_message_count"]
+        metadata = YAML(typ="safe").load(record.metadata["serialized_metadata"])
+        listed = metadata["topics_with_message_count"]
         keys = ("name", "type", "type_description_hash")
         topics = [tuple(topic["topic_metadata"][key] for key in keys) for topic in listed]
         return topics, [(c.topic, m.log_time, m.data) for _, c, m in reader.iter_messages()]
