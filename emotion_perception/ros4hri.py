@@ -12,7 +12,7 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
-from emotion_perception.points.layouts import FACE_68
+from emotion_perception.points.layouts import FACE_68, HRI_FACE_DETECT
 from emotion_perception.points.merging import RESET_NS
 
 _POINTS = len(FACE_68.points)
@@ -39,10 +39,14 @@ def face_from_landmarks(face_id: str, message: Any) -> TrackedPoints:
         )
     if len(message.landmarks) < _POINTS:
         raise InputError(f"{len(message.landmarks)} landmarks are fewer than {_POINTS}")
-    positions = np.array([(p.x, p.y, 0) for p in message.landmarks[:_POINTS]], np.float32)
-    positions[~positions.any(axis=1)] = np.nan
-    positions[:, :2] *= np.array([message.width, message.height], np.float32)
-    return TrackedPoints(face_id, FACE_68, "image", positions)
+    positions = np.full((len(HRI_FACE_DETECT.points), 3), np.nan, np.float32)
+    given = np.array([(p.x, p.y, 0) for p in message.landmarks[: len(positions)]], np.float32)
+    given[~given.any(axis=1)] = np.nan
+    positions[: len(given)] = given * (message.width, message.height, 1)
+    # dlib's points circle the mouth. hri_face_detect's run along both lips in one direction.
+    if np.dot(positions[53] - positions[49], positions[59] - positions[55]) > 0:
+        return TrackedPoints(face_id, HRI_FACE_DETECT, "image", positions)
+    return TrackedPoints(face_id, FACE_68, "image", positions[:_POINTS])
 
 
 def expression_fields(emotion: Any, expression_type: type) -> dict[str, Any]:

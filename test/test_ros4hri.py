@@ -43,6 +43,20 @@ def test_landmarks_become_pixels_and_zeros_are_missing():
     assert np.isnan(face.positions[1:]).all()
 
 
+@pytest.mark.parametrize(
+    ("lower_lip", "layout"), [((3, 1), "face_68"), ((1, 3), "hri_face_detect")]
+)
+def test_hri_face_detect_is_known_by_its_lower_lip_and_left_stays_left(lower_lip, layout):
+    message = landmarks()
+    for index, x in zip((49, 53, 55, 59, 56, 58), (1, 3, *lower_lip, *lower_lip), strict=True):
+        message.landmarks[index] = Plain(x=x / 10, y=0.5, c=1.0)
+
+    face = face_from_landmarks("a", message)
+
+    assert face.layout.name == layout
+    assert face.positions[face.layout.named["lip_lower_near_left"], 0] == pytest.approx(192)
+
+
 @pytest.mark.parametrize(("fault", "cause"), [({"width": 0}, "width"), ({"count": 5}, "fewer")])
 def test_landmarks_that_cannot_be_read_are_refused(fault, cause):
     with pytest.raises(InputError, match=cause):

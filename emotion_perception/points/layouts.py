@@ -194,11 +194,25 @@ FACE_68 = Layout(
     },
 )
 
+HRI_FACE_DETECT = Layout(
+    "hri_face_detect",
+    "face",
+    _numbered("hri", 70),
+    {
+        # It picks its points from Face Mesh. Those of the lids, the nose's sides and the inner lips
+        # lie far from dlib's, and read as surprise. Its lower lip runs the other way.
+        **{name: at for name, at in FACE_68.named.items() if name.startswith(("brow", "chin"))},
+        **_pairs(eye_outer=(45, 36), mouth_corner=(54, 48), jaw=(12, 4)),
+        **_pairs(lip_upper_near=(52, 50), lip_lower_near=(58, 56)),
+        **{"nose_tip": 29, "nose_bottom": 33, "lip_upper": 51, "lip_lower": 57},
+    },
+)
+
 LAYOUTS = {
     layout.name: layout
     for layout in (
         *(KINECT_V1, KINECT_V2, AZURE_KINECT, BLAZEPOSE, BVH),
-        *(KINECT_HD_FACE, FACE_MESH, FACE_MESH_IRIS, FACE_68),
+        *(KINECT_HD_FACE, FACE_MESH, FACE_MESH_IRIS, FACE_68, HRI_FACE_DETECT),
     )
 }
 

@@ -20,6 +20,7 @@ def test_layouts_have_their_sensors_point_counts():
     assert counts == {
         **{"kinect_v1": 20, "kinect_v2": 25, "azure_kinect": 32, "blazepose": 33, "bvh": 21},
         **{"kinect_hd_face": 1347, "face_mesh": 468, "face_mesh_iris": 478, "face_68": 68},
+        "hri_face_detect": 70,
     }
 
 
