@@ -76,15 +76,17 @@ class Announcer:
     ) -> None:
         """Speak if it is due, after a message of this modality; or if `insist`, in any case."""
         clock = self._clock
-        # A face in view has its turn after the body, so that a tick's fused verdict holds both.
-        face = person.channels.get("face") if modality == "body" else None
+        # A face in view has its turn after the body, so that a fused verdict has both's news.
+        face = person.channels.get("face") if modality == "body" and not insist else None
         face_follows = face and face.present and clock.now_ns - face.seen_ns <= clock.period_ns
         for topic in self._topics[modality]:
+            if face_follows and topic == "emotion":
+                continue
             verdict, last = self._verdict(person, topic, settings), person.said.get(topic)
             if verdict and (
                 insist
                 or last is None
-                or (last.tick != clock.tick and not (face_follows and topic == "emotion"))
+                or last.tick != clock.tick
                 or last.opinion.label() != verdict.opinion.label()
             ):
                 person.said[topic] = verdict
