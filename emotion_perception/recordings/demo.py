@@ -12,7 +12,7 @@ from emotion_perception.points.layouts import FACE_MESH, KINECT_V2
 from emotion_perception.points.names import JOINT
 from emotion_perception.recordings import puppet
 
-ACTS = ("happy", "sad", "surprised", "angry")
+ACTS = ("sad", "surprised", "happy", "angry")
 ACT_S = 4.0
 
 _FPS = 30
@@ -31,7 +31,7 @@ def act(emotion: str, time_s: float) -> tuple[Points, Points]:
         return body, puppet.face(smile=level)
     if emotion == "sad":
         body = puppet.body(lean_deg=14 * level, nod_deg=40 * level, arms_forward_deg=18 * level)
-        return body, puppet.face(pout=level)
+        return body, puppet.face(pout=1.3 * level)
     if emotion == "surprised":
         body = puppet.body(lean_deg=-10 * level, elbows_deg=10 + 120 * level)
         return body, puppet.face(brow_raise=level, gape=level)
