@@ -50,6 +50,7 @@ class Input:
         """How long the message in hand has waited."""
         self.silent_s = 0.0
         """Counted in ticks, so a stall of this process is not taken for the sensor's."""
+        self._arrived_ns = 0
         self._node = node
         self._topic = topic
         self._handle = handle
@@ -65,7 +66,9 @@ class Input:
     @property
     def received_ns(self) -> int:
         """When the message in hand came, in ROS time."""
-        return max(self._node.now_ns() - self.queued_ns, 0)
+        if self._node.get_clock().ros_time_is_active:
+            return max(self._node.now_ns() - self.queued_ns, 0)
+        return self._arrived_ns  # Two readings of the clock could put messages out of order.
 
     @property
     def timed_out(self) -> bool:
@@ -107,8 +110,8 @@ class Input:
         self.silent_s = 0.0
         self._count_lost(info["publication_sequence_number"])
         now_ns = time.time_ns()
-        received_ns = info["received_timestamp"] or now_ns  # Not every middleware gives it.
-        self.queued_ns = now_ns - received_ns
+        self._arrived_ns = info["received_timestamp"] or now_ns  # Not every middleware gives it.
+        self.queued_ns = now_ns - self._arrived_ns
         max_delay_ns = self._node.parameters[InputSettings].max_delay_s * NS_PER_S
         if self.queued_ns > max_delay_ns and _is_live(message):
             self.tally.dropped += 1
@@ -122,7 +125,7 @@ class Input:
             self._node.warn(self.name, f"Skipped a message on {self.name}: {self.fault}")
         else:
             self.tally.handled += 1
-            self.worst_latency_ns = max(self.worst_latency_ns, time.time_ns() - received_ns)
+            self.worst_latency_ns = max(self.worst_latency_ns, time.time_ns() - self._arrived_ns)
 
     def _count_lost(self, published: int | None) -> None:
         # Jazzy does not say whose number it is, so gaps count only with a single publisher.

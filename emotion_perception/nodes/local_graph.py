@@ -54,16 +54,21 @@ def _claim_domain() -> Iterator[int]:
     raise EmotionPerceptionError("no ROS domain is free on this machine")
 
 
-def start_node(
-    name: str, parameters: Mapping[str, Any], *ros_arguments: str, **options: Any
-) -> subprocess.Popen[Any]:
-    """Start one of our executables. `options` go to `Popen`."""
+def node_command(name: str, parameters: Mapping[str, Any], *ros_arguments: str) -> list[str]:
+    """The command that runs one of our executables."""
     package = "emotion_perception"
     executable = Path(get_package_prefix(package), "lib", package, name)
     command = [sys.executable, str(executable), "--ros-args", *ros_arguments]
     for key, value in parameters.items():
         command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False, default=str)}"]
-    return subprocess.Popen(command, **options)
+    return command
+
+
+def start_node(
+    name: str, parameters: Mapping[str, Any], *ros_arguments: str, **options: Any
+) -> subprocess.Popen[Any]:
+    """Start one of our executables. `options` go to `Popen`."""
+    return subprocess.Popen(node_command(name, parameters, *ros_arguments), **options)
 
 
 def stop_node(process: subprocess.Popen[Any]) -> int:

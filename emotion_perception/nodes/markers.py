@@ -24,6 +24,11 @@ from emotion_perception.points.names import JOINT, Modality, both
 
 _PERIOD_S = 0.1
 _LIFETIME = Duration(sec=1)
+_SPACE_M = 0.04
+"""RViz takes a text's x scale for the width of a space."""
+
+_UNNAMED_FRAME = "camera_color_optical_frame"
+"""RViz draws nothing that has no frame, and most files name none. Our RViz config shows this."""
 
 _ARMS = both("shoulder", "elbow", "wrist", "hand")
 _LEGS = both("hip", "knee", "ankle", "foot")
@@ -112,12 +117,13 @@ class MarkerOutput:
             label = self._marker(frame, "label", slots[person_id], Marker.TEXT_VIEW_FACING, 0.1)
             verdict = self._verdicts.get(person_id)
             label.text = f"{person_id}: {verdict.label if verdict else 'unknown'}"
+            label.scale.x = _SPACE_M
             label.pose.position = self._node.build.point((top[0], top[1] - 0.25, top[2]))
             yield label
 
     def _marker(self, frame: Frame, part: str, slot: int, kind: int, size_m: float) -> Marker:
         return Marker(
-            header=self._node.build.header(frame.stamp_ns, frame.frame_id),
+            header=self._node.build.header(frame.stamp_ns, frame.frame_id or _UNNAMED_FRAME),
             ns=part,
             id=slot,
             type=kind,

@@ -16,7 +16,7 @@ from rclpy.exceptions import ParameterException
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 
-from emotion_perception.errors import EmotionPerceptionError, SettingError
+from emotion_perception.errors import SettingError
 from emotion_perception.settings import S, Settings
 
 Groups = dict[type[Settings], Settings]
@@ -56,7 +56,7 @@ class Parameters:
             for kind, group in changed.items():
                 self._apply(group)
                 applied.append(kind)
-        except EmotionPerceptionError as error:
+        except Exception as error:  # Else rclpy would never answer the caller.
             for kind in applied:
                 self._apply(self._groups[kind])
             return SetParametersResult(successful=False, reason=str(error))

@@ -42,7 +42,11 @@ def main(name: str) -> NoReturn:
 
     from emotion_perception.nodes import all_in_one, spinning
 
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # A bad argument, parameter file or log folder.
+        get_logger(name).error(f"Cannot start: {error}")
+        sys.exit(REFUSED)
     logging.getLogger("emotion_perception").addHandler(spinning.RosLog())
     try:
         nodes = all_in_one.create_nodes() if name == "all_in_one" else [create(name)]
