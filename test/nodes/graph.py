@@ -1,6 +1,7 @@
 """A real ROS graph for tests: our executables as processes, and one node that watches them."""
 
 import contextlib
+import math
 import os
 import platform
 import signal
@@ -35,7 +36,7 @@ from emotion_perception.points.frames import Frame
 PATIENT = {"max_delay_s": 3600, "input_timeout_s": 3600}
 """Parameters with which a busy test machine is not taken for an overload or a dead sensor."""
 
-TIMEOUT_S = 180
+TIMEOUT_S = 300
 """Only a failure waits this long. It allows for compiling kernels on a busy machine."""
 
 LARGE_IMAGES = dict.fromkeys(
@@ -221,10 +222,22 @@ class Graph:
     def _call(self, service_type, service, **request):
         client = self.node.create_client(service_type, service)
         self.wait(client.service_is_ready)
-        future = client.call_async(service_type.Request(**request))
-        self.wait(future.done)
+        if service_type is not GetState:
+            self.state(service.rpartition("/")[0])
+        futures, asked_s = [], -math.inf
+
+        def answered():
+            # A server that has not discovered us yet loses its answer. Only asking for the
+            # state is safe to repeat, so that comes before any other request.
+            nonlocal asked_s
+            if not futures or (service_type is GetState and time.monotonic() > asked_s + 2):
+                futures.append(client.call_async(service_type.Request(**request)))
+                asked_s = time.monotonic()
+            return next((future.result() for future in futures if future.done()), None)
+
+        response = self.wait(answered)
         self.node.destroy_client(client)
-        return future.result()
+        return response
 
     def _on_diagnostics(self, message):
         for status in message.status:

@@ -1,15 +1,18 @@
 """Running nodes, fed as sensors feed them, and steered as operators steer them."""
 
 import array
+import copy
 import dataclasses
-import signal
+import itertools
 
 import acting
+import psutil
 import pytest
 from nodes.graph import build, gone
 
+from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.messages import stamp_from_message
-from emotion_perception.points.frames import Frame
+from emotion_perception.points.frames import NS_PER_S, Frame
 
 
 @pytest.fixture(scope="module")
@@ -70,6 +73,39 @@ def test_zero_and_stuck_stamps_are_filled_which_is_said_once(pipeline, angry):
     assert pipeline.log("segmenter").count("zero or stuck") == 1
 
 
+def test_stamps_that_repeat_or_step_back_are_dropped_which_is_said_once(pipeline, angry):
+    emotions = pipeline.listen("emotion")
+    before = int(pipeline.status("segmenter")[1]["bad_stamps"])
+    frames = list(angry)
+    for index, step_ns in ((60, 0), (40, 3_000_000), (20, 0)):
+        frames.insert(index + 1, copy.copy(angry[index]))
+        frames[index + 1].stamp_ns -= step_ns
+
+    pipeline.send([*frames, Frame("body", 0, end_of_stream=True)])
+
+    assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+    assert "angry" in {emotion.label for emotion in emotions}
+    pipeline.wait(lambda: int(pipeline.status("segmenter")[1]["bad_stamps"]) == before + 3)
+    assert pipeline.log("segmenter").count("repeat or step back") == 1
+
+
+def test_memory_stays_flat_through_two_hours_of_new_ids(pipeline, angry, smiling):
+    left = []
+    pipeline.listen("emotion", lambda emotion: emotion.tracked or left.append(emotion.person_id))
+    processes = [psutil.Process(pipeline.processes[n].pid) for n in ("segmenter", "classifier")]
+    sizes = []
+
+    for first in range(0, 3600, 100):
+        for number, frame in itertools.product(range(first, first + 100), (angry[0], smiling[0])):
+            people = (dataclasses.replace(frame.people[0], id=str(number)),)
+            pipeline.send([Frame(frame.modality, (1 + 2 * number) * NS_PER_S, people)], 0)
+        pipeline.wait(lambda first=first: len(left) >= first + 90)
+        sizes.append(sum(p.memory_info().rss - p.memory_info().shared for p in processes))
+
+    assert left == [str(number) for number in range(len(left))]
+    assert sizes[-1] - sizes[10] < 5e6  # One person who is kept takes about 10 kB.
+
+
 def test_a_numbered_message_keeps_a_stamp_of_zero(pipeline, angry):
     segments = pipeline.listen("segments")
 
@@ -99,27 +135,25 @@ def test_bad_messages_are_skipped_with_one_warning(pipeline, angry):
     assert pipeline.log("segmenter").count("Skipped a message on /bodies: layout kinect_v2") == 1
 
 
-def test_a_backlog_is_dropped_and_counted(pipeline, angry):
-    pipeline.set_for_test("segmenter", 3600, max_delay_s=0.5)
-    segments = pipeline.listen("segments")
-    pipeline.send(angry[:1])
-    pipeline.wait(lambda: segments)
-    before = pipeline.status("segmenter")[1]
-
-    pipeline.processes["segmenter"].send_signal(signal.SIGSTOP)
-    pipeline.send(angry[1:40])
-    pipeline.spin(0.2)
-    pipeline.processes["segmenter"].send_signal(signal.SIGCONT)
+def test_input_that_comes_too_fast_is_dropped_and_counted(pipeline, angry):
     pipeline.set_for_test("segmenter", 3600, max_delay_s=0.01)
-    pipeline.send(angry[40:], 0)
-    pipeline.status("segmenter", "overloaded")
+    segments, reports = pipeline.listen("segments"), pipeline.listen("/diagnostics")
+    bodies, before = pipeline.publisher("bodies"), pipeline.status("segmenter")[1]
+    crowd = tuple(dataclasses.replace(angry[0].people[0], id=str(n)) for n in range(MAX_PEOPLE))
+    message, count = build.frame(Frame("body", 0, crowd)), 200
+
+    # Each takes far longer to handle than to send.
+    for index in range(count):
+        message.header.stamp = build.time((2 + index) * NS_PER_S // 2)
+        bodies.publish(message)
 
     def counted():
         after = pipeline.status("segmenter")[1]
         return sum(int(after[key]) - int(before[key]) for key in ("handled", "dropped"))
 
-    pipeline.wait(lambda: counted() == len(angry) - 1)
-    assert len(segments) < len(angry)
+    pipeline.wait(lambda: counted() == count)
+    pipeline.wait(lambda: any("overloaded" in r.status[0].message for r in reports))
+    assert len(segments) < count
 
 
 def test_diagnostics_tell_an_empty_view_from_tracking(pipeline, angry):
@@ -200,7 +234,7 @@ def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):
     markers = pipeline.listen("emotion/markers")
     pipeline.wait(lambda: pipeline.node.count_subscribers("bodies") == 2)
 
-    pipeline.send(scene[:150], 0.01)
+    pipeline.send([dataclasses.replace(frame, frame_id="") for frame in scene[:150]], 0.01)
 
     drawn = pipeline.wait(
         lambda: next(
@@ -209,6 +243,10 @@ def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):
     )
     assert sorted(m.ns for m in drawn if m.ns) == sorted(["skeleton", "face", "label"] * 2)
     assert {len(m.points) for m in drawn if m.ns == "skeleton"} == {2 * 19}
+    # What RViz needs: a frame, no name twice, and spaces narrower than letters are high.
+    assert all(m.header.frame_id for m in drawn if m.ns)
+    assert len({(m.ns, m.id) for m in drawn}) == len(drawn)
+    assert all(0 < m.scale.x < m.scale.z for m in drawn if m.text)
     pipeline.tidy()
     pipeline.wait(lambda: pipeline.node.count_subscribers("bodies") == 1)
 

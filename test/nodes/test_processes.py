@@ -1,6 +1,8 @@
 """Nodes that start, are refused, are stopped and are started again."""
 
+import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -9,8 +11,11 @@ from pathlib import Path
 
 import acting
 import pytest
-from nodes.graph import Clock, build, gone
+from nodes.graph import TYPES, Clock, Transition, build, gone
 
+import emotion_perception
+from emotion_perception.models.archive import FORMAT_VERSION, write_archive
+from emotion_perception.nodes.local_graph import node_command
 from emotion_perception.recordings import write_emotions, write_recording
 
 
@@ -30,6 +35,7 @@ def test_without_autostart_a_node_waits_for_its_manager(graph):
     graph.start("classifier", autostart=False, body_model="absent.npz")
     assert graph.state("classifier") == "unconfigured"
 
+    assert not graph.change_state("classifier", number=Transition.TRANSITION_ACTIVATE)
     assert not graph.change_state("classifier", "configure")
     assert graph.set("classifier", body_model="default") is None
     for transition in ("configure", "activate", "shutdown"):
@@ -41,20 +47,54 @@ def test_without_autostart_a_node_waits_for_its_manager(graph):
 def test_a_bad_start_is_refused_with_its_cause(graph, models, tmp_path):
     cut = tmp_path / "cut.npz"
     cut.write_bytes(Path(models["body_model"]).read_bytes()[:500])
+    write_archive(tmp_path / "new.npz", {"version": FORMAT_VERSION + 1}, {})
     write_emotions(tmp_path / "other.mcap", [], 0)
     cases = [
         ("classifier", {"body_model": cut}, "cut.npz"),
+        ("classifier", {"body_model": "absent.npz"}, "absent.npz: No such file"),
+        ("classifier", {"body_model": tmp_path / "new.npz"}, "newer than this release"),
         ("classifier", {"body_model": models["face_model"]}, "it is a face model"),
         ("segmenter", {"pause_s": 99.0}, "pause_s"),
         ("replay", {"input": tmp_path / "other.mcap"}, "no bodies or faces"),
         ("all_in_one", {"source": "kinect_v9"}, "source takes"),
     ]
-    for name, parameters, cause in cases:
-        graph.start(name, **parameters)
+    for number, (name, parameters, _) in enumerate(cases):
+        graph.run(number, node_command(name, parameters))
 
-        assert graph.wait_for_exit(name) == 2
-        (complaint,) = complaints(graph.log(name))
+    for number, (_, _, cause) in enumerate(cases):
+        assert graph.wait_for_exit(number) == 2
+        (complaint,) = complaints(graph.log(number))
         assert cause in complaint
+
+
+def test_a_missing_parameter_file_is_named(graph):
+    graph.start("segmenter", "--params-file", "absent.yaml")
+
+    assert graph.wait_for_exit("segmenter") == 2
+    assert "absent.yaml" in graph.log("segmenter")
+    assert "Traceback" not in graph.log("segmenter")
+
+
+def test_a_read_only_install_with_a_cold_cache_compiles_before_it_is_active(graph, tmp_path):
+    install, home = tmp_path / "install", tmp_path / "home"
+    sources = Path(emotion_perception.__file__).parent
+    shutil.copytree(sources, install / sources.name, ignore=shutil.ignore_patterns("__pycache__"))
+    for folder in install.rglob(""):
+        folder.chmod(0o555)
+    prefix = ["env", "-u", "NUMBA_CACHE_DIR", f"XDG_CACHE_HOME={home}"]
+    prefix += [f"PYTHONPATH={install}{os.pathsep}{os.environ['PYTHONPATH']}"]
+    if os.geteuid() == 0:
+        prefix += ["setpriv", "--bounding-set=-dac_override"]  # Or root would write there anyway.
+    emotions = graph.listen("emotion")
+
+    graph.start("all_in_one", prefix=prefix, source="demo", rate=0)
+    graph.wait(lambda: gone(emotions))
+
+    assert "fused" in {emotion.source for emotion in emotions}
+    before, after = graph.log("all_in_one").split("Active", 1)
+    assert f"data saved to '{home}" in before
+    assert "[cache]" not in after
+    assert not list(install.rglob("__pycache__"))
 
 
 @pytest.mark.parametrize(
@@ -88,11 +128,11 @@ def test_a_fast_clock_does_not_wake_a_node_but_stamps_what_has_no_stamp(graph):
         status = Path(f"/proc/{process.pid}/task/{process.pid}/status").read_text()
         return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
 
-    before = wakes()
+    before, began_s = wakes(), time.monotonic()
     for milliseconds in range(1000):
         clock.publish(Clock(clock=build.time(500 * 10**9 + milliseconds * 10**6)))
         time.sleep(0.001)
-    assert wakes() - before < 300
+    assert wakes() - before < 200 + 20 * (time.monotonic() - began_s)  # It ticks meanwhile.
 
     graph.send(acting.acted("body", "sad", 0.03, start_s=0))
     assert 490 < graph.wait(lambda: segments)[0].header.stamp.sec <= 500
@@ -104,9 +144,8 @@ def test_replay_waits_for_a_subscriber_and_needs_no_classifier(graph, bag, scene
     assert "clean up" in graph.set("replay", input="demo")
 
     heard = []
-    for topic, kind in graph.node.get_topic_names_and_types():
-        if topic in ("/bodies", "/faces") and kind:
-            graph.listen(topic, heard.append)
+    for topic in ("bodies", "faces"):  # At once: replay gives the second only wait_s.
+        graph.node.create_subscription(TYPES[topic], topic, heard.append, len(scene))
 
     assert graph.wait_for_exit("replay") == 0
     graph.wait(lambda: len(heard) == len(scene) + 2)

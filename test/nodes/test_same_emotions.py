@@ -1,16 +1,19 @@
 """However a recording reaches the nodes, they say what `annotate` says."""
 
 import json
+import re
 import signal
 import subprocess
 import sys
 import time
 
+import acting
 import pytest
 from nodes.graph import gone
 
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import NS_PER_S, with_ends
+from emotion_perception.recordings import write_recording
 
 IDS = {"=1+1", "../<b>"}
 
@@ -57,6 +60,18 @@ def test_a_replayed_bag_gives_the_emotions_of_annotate(pipeline, bag, annotated)
     assert max(starts) > 104
 
 
+def test_a_bag_cut_short_is_replayed_as_far_as_it_goes(pipeline, bag, annotated, tmp_path):
+    cut = tmp_path / "cut.mcap"
+    cut.write_bytes(bag.read_bytes()[: bag.stat().st_size // 2])
+    emotions = pipeline.listen("emotion")
+    pipeline.start("replay", input=cut, rate=0)
+
+    early = [row for row in annotated if row["end"] < 2]
+    assert_same(replayed(pipeline, emotions)[: len(early)], early)
+    assert emotions[-1].header.stamp.sec == 102
+    assert re.search(r"WARN.*cut\.mcap was cut short", pipeline.log("replay"))
+
+
 def test_no_kernel_is_compiled_or_loaded_after_a_node_is_active(pipeline, scene):
     emotions = pipeline.listen("emotion")
     pipeline.send(with_ends(scene[:120]))
@@ -100,32 +115,23 @@ def test_a_plain_publisher_with_one_topic_delayed_gives_the_same(pipeline, scene
     assert_same(emotions, annotated)
 
 
-def test_a_replay_at_full_speed_waits_for_a_stalled_classifier(pipeline, bag, annotated):
+def test_each_pass_of_a_loop_gives_the_same_though_the_classifier_stalls(pipeline, bag, annotated):
     pipeline.set_for_test("segmenter", 3600, input_timeout_s=0.5)
     pipeline.set_for_test("classifier", 3600, max_delay_s=0.01)
     emotions = pipeline.listen("emotion")
-    pipeline.start("replay", input=bag, rate=0)
+    pipeline.start("replay", input=bag, rate=0, loop=True)
     pipeline.wait(lambda: emotions)
 
     pipeline.processes["classifier"].send_signal(signal.SIGSTOP)
     pipeline.spin(3)
-    waited = pipeline.processes["replay"].poll() is None
     pipeline.processes["classifier"].send_signal(signal.SIGCONT)
 
-    assert waited
-    assert_same(replayed(pipeline, emotions), annotated)
-
-
-def test_each_pass_of_a_loop_gives_the_same(pipeline, bag, annotated):
-    emotions = pipeline.listen("emotion")
-    count = len(annotated)
-    pipeline.start("replay", input=bag, rate=0, loop=True)
-    pipeline.wait(lambda: len(emotions) >= 2 * count)
+    passes = len(emotions) // len(annotated) + 2
+    pipeline.wait(lambda: len(gone(emotions)) >= passes * len(IDS))
     assert pipeline.set("replay", loop=False) is None
 
     assert pipeline.wait_for_exit("replay") == 0
-    assert_same(emotions[:count], annotated)
-    assert_same(emotions[count : 2 * count], annotated)
+    assert_same(emotions[: passes * len(annotated)], annotated * passes)
 
 
 def test_time_that_jumps_back_starts_afresh(pipeline, scene, annotated):
@@ -139,7 +145,14 @@ def test_time_that_jumps_back_starts_afresh(pipeline, scene, annotated):
     assert_same(emotions[-len(annotated) :], annotated)
 
 
-def test_all_in_one_gives_the_same_in_a_namespace(graph, bag, models, annotated):
+def test_two_robots_in_two_namespaces_do_not_mix(graph, bag, models, annotated, tmp_path):
+    sad = acting.acted("face", "sad", start_s=100.0, person_id="=1+1")
+    write_recording(tmp_path / "sad.mcap", sad)
+    other = graph.listen("other/emotion")
+    parameters = {"source": "replay", "input": tmp_path / "sad.mcap", "loop": True, **models}
+    graph.start("all_in_one", "-r", "__ns:=/other", **parameters)
+    graph.wait(lambda: other)
+
     parameters = {"source": "replay", "input": bag, "rate": 0, "autostart": False, **models}
     graph.start("all_in_one", "-r", "__ns:=/robot", **parameters)
     graph.wait(lambda: graph.node.count_publishers("robot/emotion"))
@@ -151,3 +164,5 @@ def test_all_in_one_gives_the_same_in_a_namespace(graph, bag, models, annotated)
     assert graph.wait_for_exit("all_in_one") == 0
     graph.wait(lambda: len(gone(emotions)) == len(IDS))
     assert_same(emotions, annotated)
+    assert {(emotion.person_id, emotion.source) for emotion in other} == {("=1+1", "face")}
+    assert not graph.node.count_publishers("emotion")
