@@ -4,7 +4,7 @@
 RUN := scripts/ros-env
 INPUT ?= demo
 
-.PHONY: demo test models bench clean
+.PHONY: demo test models bench soak clean
 
 # The shell reads INPUT from the environment, so any file name is safe.
 export INPUT
@@ -25,6 +25,9 @@ models:
 bench: export WITH := bench
 bench:
 	$(RUN) python -m benchmarks
+
+soak:
+	$(RUN) python -m benchmarks.soak
 
 clean:
 	rm -rf .local

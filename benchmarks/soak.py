@@ -1,0 +1,198 @@
+"""`make soak`: a day of stamps at full speed through the real nodes. Status 1 if a check fails."""
+
+from __future__ import annotations
+
+import argparse
+import array
+import copy
+import math
+import random
+import sys
+import time
+from collections import Counter
+from typing import Any
+
+from emotion_perception.msg import Segments
+
+from benchmarks.graph_sensor import Graph, open_graph, scene, send, stamp_ns
+from emotion_perception.messages import stamp_from_message
+from emotion_perception.nodes import topics
+from emotion_perception.points.frames import NS_PER_S
+
+NODES = ("segmenter", "classifier")
+FATES = ("handled", "dropped", "skipped")
+
+_BAD_SHARE = 0.01
+_FAULTS = (
+    ("positions", array.array("f", [0.5] * 9)),
+    ("positions", array.array("f", [0.5] * 76)),
+    ("confidences", array.array("f", [1.0])),
+    ("layout", "kinect_v9"),
+    ("space", "inches"),
+    ("id", "x" * 1000),
+)
+_ID_S = 2
+_AHEAD_FRAMES = 100
+"""The sensor stays this close to the verdicts, which is well within the queues' depth."""
+
+_SAMPLES = 24
+_GROWTH_MB = 2.0
+"""Allowed after the first sample. Over a day, that is under 50 bytes for each id."""
+
+
+class Sensor:
+    """Someone with a body and a face, whose id keeps changing. Some messages are malformed."""
+
+    def __init__(self, graph: Graph, fps: int) -> None:
+        self.frames = 0
+        self.sent: Counter[str] = Counter()
+        """Messages from anyone, by the node that hears them, like `bad`."""
+        self.bad: Counter[str] = Counter()
+        self.verdicts = 0
+        self.unsound = 0
+        self.fused_ns = 0
+        """The stamp of the latest verdict that needed both nodes."""
+        self.present: set[str] = set()
+        self._graph, self._fps = graph, fps
+        self._scene = scene(1, fps)
+        self._random = random.Random(0)
+        self._answered_ns = 0
+        self._publishers = graph.sensor(self._on_emotion)
+        graph.node.create_subscription(
+            Segments, topics.SEGMENTS, self._on_segments, topics.DEPTH, raw=True
+        )
+
+    @property
+    def stamp_ns(self) -> int:
+        """Of the next frame."""
+        return stamp_ns(self.frames, self._fps)
+
+    def step(self) -> None:
+        """Publish the next frame."""
+        messages = list(self._scene[self.frames % len(self._scene)])
+        for index, node in enumerate(NODES):
+            messages[index].people[0].id = str(self.frames // (_ID_S * self._fps))
+            if self._random.random() < _BAD_SHARE:
+                messages[index] = copy.deepcopy(messages[index])
+                setattr(messages[index].people[0], *self._random.choice(_FAULTS))
+                self.bad[node] += 1
+        send(self._publishers, messages, self.stamp_ns)
+        self.sent.update(NODES)
+        self.frames += 1
+
+    def run(self, frames: int) -> None:
+        """Publish as fast as verdicts come back."""
+        ahead_ns = _AHEAD_FRAMES * NS_PER_S // self._fps
+        for _ in range(frames):
+            lead_ns = self.stamp_ns - self._answered_ns
+            if lead_ns > 2 * ahead_ns:
+                raise SystemExit(f"FAILED verdicts have stopped, at frame {self.frames}")
+            if lead_ns > ahead_ns:
+                # Not for ever: a node that was held up has dropped the frames under way.
+                self._graph.spin(1, lambda: self.stamp_ns - self._answered_ns < ahead_ns / 2)
+            self.step()
+
+    def run_until_fused(self) -> None:
+        """Publish at a sensor's pace, whoever listens, until both nodes work together."""
+        since_ns = self.stamp_ns
+
+        def resumed() -> bool:
+            self.step()
+            return self._graph.spin(1 / 30, lambda: self.fused_ns > since_ns + 5 * NS_PER_S)
+
+        self._graph.wait(resumed, "a fused verdict")
+
+    def _on_segments(self, _: bytes) -> None:
+        self.sent["classifier"] += 1
+
+    def _on_emotion(self, emotion: Any) -> None:
+        self.verdicts += 1
+        self.unsound += not math.isclose(sum(emotion.probabilities), 1, abs_tol=1e-3)
+        self._answered_ns = stamp_from_message(emotion.header.stamp)
+        if emotion.source == "fused":
+            self.fused_ns = self._answered_ns
+        (self.present.add if emotion.tracked else self.present.discard)(emotion.person_id)
+
+
+def tallies(graph: Graph) -> dict[str, Counter[str]]:
+    """What became of each node's messages, once they are through and the streams have ended."""
+    graph.wait(lambda: all(graph.report(n)["people"] == "0" for n in NODES), "an empty view")
+    graph.spin(1)
+    reports = {name: graph.report(name) for name in NODES}
+    return {name: Counter({f: int(reports[name][f]) for f in FATES}) for name in NODES}
+
+
+def check(passed: bool, text: str) -> bool:
+    """Print one finding."""
+    print(f"{'ok    ' if passed else 'FAILED'} {text}", flush=True)
+    return passed
+
+
+def restart_each(graph: Graph, sensor: Sensor) -> None:
+    """Kill each node in mid-stream. `Graph.wait` ends the soak unless verdicts resume."""
+    for name in NODES:
+        sensor.run(10 * _AHEAD_FRAMES)
+        graph.processes[name].kill()
+        began_s = time.monotonic()
+        graph.start(name)
+        sensor.run_until_fused()
+        check(True, f"{name} killed: fused verdicts again after {time.monotonic() - began_s:.1f} s")
+
+
+def endure(graph: Graph, sensor: Sensor, frames: int) -> bool:
+    """Run the same two processes for this many frames, and check their memory and accounts."""
+    before = tallies(graph)
+    sensor.sent.clear()
+    sensor.bad.clear()
+    sensor.present.clear()  # A killed classifier says no goodbyes.
+    began_s, fused = time.monotonic(), True
+    memory_mb: dict[str, list[float]] = {name: [] for name in NODES}
+    for sample in range(1, _SAMPLES + 1):
+        since_ns = sensor.stamp_ns
+        sensor.run(frames // _SAMPLES)
+        fused &= sensor.fused_ns > since_ns
+        for name in NODES:
+            # Without mapped files, which the kernel takes back at will: that could hide a leak.
+            memory = graph.processes[name].memory_info()
+            memory_mb[name].append((memory.rss - memory.shared) / 1e6)
+        sizes = ", ".join(f"{name} {memory_mb[name][-1]:.1f} MB" for name in NODES)
+        print(f"{sample}/{_SAMPLES} at {time.monotonic() - began_s:.0f} s: {sizes}", flush=True)
+    after, sent = tallies(graph), sensor.sent
+
+    results = [
+        check(fused, f"fused verdicts throughout: {sensor.verdicts} verdicts in all"),
+        check(not sensor.unsound, f"{sensor.unsound} whose probabilities do not sum to 1"),
+        check(not sensor.present, f"{len(sensor.present)} people never announced as gone"),
+    ]
+    for name in NODES:
+        tally, (start_mb, *later_mb) = after[name] - before[name], memory_mb[name]
+        fates = ", ".join(f"{tally[fate]} {fate}" for fate in FATES)
+        excused = sensor.bad[name] - tally["skipped"]  # A late message is dropped unread.
+        results += [
+            check(tally.total() == sent[name], f"{name}: {sent[name]} sent, {fates}"),
+            check(0 <= excused <= tally["dropped"], f"{name}: {sensor.bad[name]} were malformed"),
+            check(
+                max(later_mb) - start_mb <= _GROWTH_MB,
+                f"{name}: {start_mb:.1f} MB at first, and at most {max(later_mb):.1f} MB later",
+            ),
+        ]
+    return all(results)
+
+
+def main() -> int:
+    """Run the soak, and return its exit status."""
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--hours", type=float, default=24, help="of stamps (default: 24)")
+    parser.add_argument("--fps", type=int, default=5, choices=(5, 10, 15, 30))
+    options = parser.parse_args()
+    with open_graph() as graph:
+        for name in NODES:
+            graph.start(name)
+        sensor = Sensor(graph, options.fps)
+        sensor.run_until_fused()
+        restart_each(graph, sensor)
+        return 0 if endure(graph, sensor, round(options.hours * 3600 * options.fps)) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
