@@ -3,6 +3,7 @@
 
 RUN := scripts/ros-env
 INPUT ?= demo
+DATA := "$${EMOTION_PERCEPTION_DATA:?must name the folder of recordings}"
 
 .PHONY: demo test models bench soak clean
 
@@ -19,12 +20,10 @@ test:
 	$(RUN) pytest
 
 models:
-	$(RUN) python -m emotion_perception.study.defaults \
-		"$${EMOTION_PERCEPTION_DATA:?must name the folder of training data}"
+	$(RUN) python -m emotion_perception.study.defaults $(DATA)
 
-bench: export WITH := bench
 bench:
-	$(RUN) python -m benchmarks
+	$(RUN) python -m benchmarks $(DATA) $(if $(ONLY),--only $(ONLY))
 
 soak:
 	$(RUN) python -m benchmarks.soak

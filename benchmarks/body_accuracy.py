@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import copy
 import importlib.util
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -13,7 +12,6 @@ import numpy as np
 
 from benchmarks import body_sensors as sensors
 from benchmarks import segmenter
-from benchmarks.measuring import best_times, faster
 from benchmarks.tables import line, table
 from emotion_perception.features.dtw import pairwise_distances
 from emotion_perception.models.file import load_model
@@ -204,21 +202,12 @@ def minirocket(actors: Dataset) -> dict[str, Any]:
 
 
 def report_peers(actors: Dataset, model: Model) -> None:
-    def ours(name: str = model.method.name) -> dict[str, Any]:
-        # A copy, so that nothing is remembered from an earlier round.
-        return evaluate_method(copy.deepcopy(actors), find_method(name), batch=ONE_CORE)
-
     table("Method, one person left out", "Balanced accuracy")
     line("1-NN with DTW", balanced(nearest_by_dtw(actors)))
     has_aeon = importlib.util.find_spec("aeon")
     line("MiniRocket + ridge", balanced(minirocket(actors)) if has_aeon else "needs aeon")
     for name in ("sss_knn", "dtw_svm", model.method.name):
-        line(f"`{name}`", balanced(ours(name)))
-    if has_aeon:
-        ours_s, peer_s = best_times(ours, lambda: minirocket(actors), least_rounds=1)
-        faster(
-            "Train and evaluate the default body method by person", ours_s, "MiniRocket", peer_s, 2
-        )
+        line(f"`{name}`", balanced(evaluate_method(actors, find_method(name), batch=ONE_CORE)))
 
 
 def main() -> None:

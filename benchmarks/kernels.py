@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from benchmarks.measuring import best_times, duration, faster
+from benchmarks.tables import line
 from emotion_perception.features import dtw
 from emotion_perception.features.aligned import channels, stretch
 from emotion_perception.features.spring import Spring
@@ -100,7 +102,7 @@ def faces(data: Path) -> None:
     began = time.perf_counter()
     rows = np.concatenate([sss.features(sss.start(), take) for take in takes])
     took = duration(time.perf_counter() - began)
-    print(f"| SSS features of {len(rows):,} frames | {took} | | | 1 s |")
+    line(f"SSS features of {len(rows):,} frames", took, "", "", "1 s")
     rows = scale(rows, fit_scaling(rows))
     _neighbour(rows[-CORPUS_FRAMES:], rows[: len(rows) - CORPUS_FRAMES : 8])
 
@@ -146,3 +148,8 @@ def _neighbour(rows: dtw.Series, queries: dtw.Series) -> None:
     )
     ours_s, peer_s = np.array(times) / len(queries)
     faster("One k-NN query of an unseen take", ours_s, "scikit-learn", peer_s, 10)
+
+
+if __name__ == "__main__":
+    faces(Path(sys.argv[1]))
+    warping(Path(sys.argv[1]))

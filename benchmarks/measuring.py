@@ -6,6 +6,8 @@ import time
 from collections.abc import Callable
 from typing import Any
 
+from benchmarks.tables import line
+
 
 def best_times(
     *jobs: Callable[[], Any], seconds: float = 1.5, least_rounds: int = 3
@@ -45,5 +47,5 @@ def within(work: str, ours_s: float, floor: str, floor_s: float, target: float) 
 def _row(
     work: str, ours_s: float, peer: str, peer_s: float, ratio: str, target: str, met: bool
 ) -> None:
-    times = f"{duration(ours_s)} | {peer}: {duration(peer_s)}"
-    print(f"| {work} | {times} | {ratio} | {target}{'' if met else ', missed'} |", flush=True)
+    against = f"{peer}: {duration(peer_s)}"
+    line(work, duration(ours_s), against, ratio, target if met else f"{target}, missed")

@@ -6,7 +6,7 @@ from __future__ import annotations
 def table(*header: str) -> None:
     print()
     line(*header)
-    print("|---" * len(header) + "|")
+    print("|---" * len(header) + "|", flush=True)
 
 
 def line(*cells: object) -> None:

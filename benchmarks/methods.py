@@ -1,0 +1,80 @@
+"""Whole methods beside the same work done with other libraries."""
+
+from __future__ import annotations
+
+import copy
+import sys
+import warnings
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.body_accuracy import ONE_CORE, minirocket
+from benchmarks.measuring import best_times, faster
+from emotion_perception.features import dtw
+from emotion_perception.models.dtw_svm import DtwSvm
+from emotion_perception.models.scaling import scale
+from emotion_perception.models.stats_ridge import StatsRidge
+from emotion_perception.study.dataset import Dataset, load_dataset
+from emotion_perception.study.evaluation import evaluate_method
+from emotion_perception.study.fitting import examples_of, fit
+
+
+def one_segment(dataset: Dataset) -> None:
+    """The peer has dtaidistance align and scikit-learn classify. The other steps are shared."""
+    from unittest.mock import patch
+
+    from dtaidistance import dtw as c_dtw
+    from sklearn.svm import SVC
+
+    examples = examples_of(dataset.subset(range(700)), "body")
+    model = fit(DtwSvm(live_windows=0), examples)
+    method, arrays, reader = model.method, model.arrays, model.reader()
+    segments = [take.clips["body"].positions[:45] for take in dataset.takes[700:]]
+
+    def row(clip: np.ndarray) -> np.ndarray:
+        features = method.features(*method.describe(clip, "body")[0], arrays["reference"])
+        return scale(features[None], arrays["scaling"])
+
+    def peer_align(clip: np.ndarray, reference: np.ndarray, _: str, band: int) -> tuple:
+        pair = clip.astype(float), reference.astype(float)
+        options = {"window": band + 1, "inner_dist": "euclidean", "use_ndim": True, "use_c": True}
+        return 0.0, np.array(c_dtw.warping_path(*pair, **options))
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        machine = SVC(C=method.c, gamma=method.gamma, class_weight="balanced", probability=True)
+        machine.fit(
+            np.concatenate([row(clip.positions) for clip in examples.clips]), examples.classes
+        )
+
+    def peer() -> list[np.ndarray]:
+        with patch.object(dtw, "align", peer_align):
+            return [machine.predict_proba(row(segment))[0] for segment in segments]
+
+    def ours() -> list[np.ndarray]:
+        return [reader.read(segment) for segment in segments]
+
+    # The two turn the same machine's margins into probabilities in different ways.
+    votes = machine.predict(np.concatenate([row(segment) for segment in segments]))
+    assert np.mean(np.argmax(ours(), axis=1) == votes) > 0.75
+    ours_s, peer_s = np.array(best_times(ours, peer)) / len(segments)
+    faster(
+        "One segment to probabilities, `dtw_svm`", ours_s, "dtaidistance, scikit-learn", peer_s, 5
+    )
+
+
+def by_person(dataset: Dataset) -> None:
+    def ours() -> dict:
+        # A copy, so that nothing is remembered from an earlier round.
+        return evaluate_method(copy.deepcopy(dataset), StatsRidge(), batch=ONE_CORE)
+
+    assert ours()["balanced_accuracy"] > minirocket(dataset)["balanced_accuracy"]
+    ours_s, peer_s = best_times(ours, lambda: minirocket(dataset), least_rounds=2)
+    faster("Train and evaluate `stats_ridge` by person", ours_s, "MiniRocket + ridge", peer_s, 2)
+
+
+if __name__ == "__main__":
+    actors = load_dataset(Path(sys.argv[1], "body-mpi/manifest.csv"), batch=ONE_CORE)
+    one_segment(actors)
+    by_person(actors)
