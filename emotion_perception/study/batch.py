@@ -15,6 +15,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CONNECT_S = 10.0
+_IMPORTS_S = 1.5
 _WORTH_WORKERS_S = 3.0
 """Workers take about a second to start, so less work than this is done without them."""
 
@@ -33,7 +34,7 @@ class Batch:
         from tqdm import tqdm
 
         results = self._run(function, items)
-        yield from tqdm(results, what, len(items), leave=False, disable=None, delay=1)
+        yield from tqdm(results, what, len(items), leave=False, disable=None)
 
     def attempt(
         self, function: Callable[[T], R], items: Sequence[T], what: str
@@ -44,14 +45,14 @@ class Batch:
     def _run(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         done = 0
         if not self.scheduler and (self.jobs <= 1 or len(items) == 1):
-            spent_s = 0.0
+            totals_s: list[float] = []
             for done, item in enumerate(items, 1):
                 began_s = time.perf_counter()
                 result = function(item)
-                spent_s += time.perf_counter() - began_s
+                totals_s.append(time.perf_counter() - began_s + (totals_s[-1] if totals_s else 0))
                 yield result
                 left = len(items) - done
-                if not self.jobs and left > 1 and _pays(spent_s, done, left):
+                if not self.jobs and left > 1 and _pays(totals_s, left):
                     break
         if done < len(items):
             yield from self._spread(function, items[done:])
@@ -70,9 +71,14 @@ class Batch:
             yield from parallel(joblib.delayed(function)(item) for item in items)
 
 
-def _pays(spent_s: float, done: int, left: int) -> bool:
-    # The first second goes mostly to imports, and says little about the rest.
-    return spent_s > 1 and spent_s / done * left > _WORTH_WORKERS_S
+def _pays(totals_s: list[float], left: int) -> bool:
+    """Decide from the time that had been spent after each item so far."""
+    # The first item's time goes mostly to imports. Later ones count once they are more than noise.
+    count = len(totals_s)
+    if count == 1:
+        return (totals_s[0] - _IMPORTS_S) * left > _WORTH_WORKERS_S
+    spent_s = totals_s[-1] - totals_s[0]
+    return spent_s > 0.1 and spent_s / (count - 1) * left > _WORTH_WORKERS_S
 
 
 def _attempt(function: Callable[[T], R], item: T) -> R | EmotionPerceptionError:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -119,6 +121,15 @@ def choose_bar(predictions: Predictions, trusted: float) -> float:
     return round(max(float(bar), lowest_bar(len(predictions.labels))), 3)
 
 
+def wilson_interval(share: float, count: int) -> tuple[float, float]:
+    """The 95% interval of a share among independent rows."""
+    pad = NormalDist().inv_cdf(0.975) ** 2 / count
+    reach = math.sqrt(pad * max(share * (1 - share), 0) + pad**2 / 4)
+    return max((share + pad / 2 - reach) / (1 + pad), 0), min(
+        (share + pad / 2 + reach) / (1 + pad), 1
+    )
+
+
 def _share(part: int, whole: int) -> float | None:
     return float(part / whole) if whole else None
 
@@ -139,7 +150,12 @@ def _intervals(
         drawn = (members[index] for index in random.integers(len(members), size=len(members)))
         rows = np.concatenate([own[random.integers(len(own), size=len(own))] for own in drawn])
         figures.append((right[rows].mean(), right[rows] @ balancing_weights(truth[rows])))
-    return [[float(end) for end in ends] for ends in np.quantile(figures, (0.025, 0.975), axis=0).T]
+    # Resampling sees no doubt in a few rows that are all right, so Wilson's interval is the least.
+    least = [
+        wilson_interval(x, len(truth)) for x in (right.mean(), right @ balancing_weights(truth))
+    ]
+    ends = np.hstack([np.quantile(figures, (0.025, 0.975), axis=0).T, least])
+    return [[float(row.min()), float(row.max())] for row in ends]
 
 
 def _calibration(predictions: Predictions) -> list[dict[str, Any]]:

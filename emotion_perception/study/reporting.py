@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from emotion_perception.pages.writing import write_page
+from emotion_perception.study.metrics import wilson_interval
 
 
 def write_evaluation(
@@ -28,16 +29,7 @@ def write_evaluation(
 
 
 def _with_intervals(groups: Mapping[str, Mapping[str, Any]], share: str) -> list[dict[str, Any]]:
-    return [
-        {"name": name, **group, "interval": _wilson(group[share], group["count"])}
-        for name, group in groups.items()
-    ]
+    def interval(group: Mapping[str, Any]) -> tuple[float, float] | None:
+        return wilson_interval(group[share], group["count"]) if group["count"] else None
 
-
-def _wilson(share: float | None, count: int) -> tuple[float, float] | None:
-    from scipy.stats import binomtest
-
-    if share is None:
-        return None
-    low, high = binomtest(round(share * count), count).proportion_ci(method="wilson")
-    return float(low), float(high)
+    return [{"name": name, **group, "interval": interval(group)} for name, group in groups.items()]

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import dataclasses
 import logging
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ import numpy as np
 from emotion_perception.errors import ModelError
 from emotion_perception.models.method import Examples, Method
 from emotion_perception.models.model import Model
+from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.points.names import Modality
-from emotion_perception.points.resampling import RATE_HZ
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset
 from emotion_perception.study.evaluation import evaluate_method
@@ -40,7 +41,7 @@ def train(
     modality = dataset.choose_modality(modality, method.made_for)
     examples = examples_of(dataset, modality)
     _check_amounts(dataset, examples)
-    model = fit(method, examples)
+    (model,) = Batch(jobs=1).map(partial(fit, method), [examples], "training")
     model.card["training_data"] = _describe(dataset, examples)
     if not measure:
         return model

@@ -28,9 +28,17 @@ def test_short_work_stays_here_and_other_work_leaves(scheduler):
 
 
 def test_work_that_proves_long_goes_on_in_workers_in_order(monkeypatch):
-    monkeypatch.setattr(batch, "_pays", lambda _, done, left: done == 3)
+    monkeypatch.setattr(batch, "_pays", lambda totals_s, _: len(totals_s) == 3)
     results = list(Batch().map(lambda item: (item, os.getpid()), range(8), "counting"))
     assert [(item, pid == os.getpid()) for item, pid in results] == [(i, i < 3) for i in range(8)]
+
+
+@pytest.mark.parametrize(
+    ("totals_s", "left", "pays"),
+    [([1.4], 44, False), ([1.4, 1.41, 1.6], 20, False), ([1.4, 1.6], 20, True), ([9], 2, True)],
+)
+def test_a_slow_start_is_not_taken_for_long_work(totals_s, left, pays):
+    assert batch._pays(totals_s, left) == pays
 
 
 @pytest.mark.parametrize("command", ["annotate", "evaluate"])

@@ -2,6 +2,7 @@ import dataclasses
 
 import numpy as np
 import pytest
+from scipy.stats import binomtest
 from sklearn import metrics
 
 from emotion_perception.errors import EmotionPerceptionError
@@ -51,6 +52,14 @@ def test_figures_agree_with_scikit_learns():
     low, high = figures["accuracy_interval"]
     assert (
         figures["accuracy"] - 0.04 < low < figures["accuracy"] < high < figures["accuracy"] + 0.04
+    )
+
+
+def test_a_few_rows_that_are_all_right_leave_doubt():
+    truth = np.arange(10) % 2
+    figures = summarise(Predictions(("a", "b"), truth, np.eye(2)[truth], ["p"] * 10), 0)
+    assert figures["accuracy_interval"] == pytest.approx(
+        binomtest(10, 10).proportion_ci(method="wilson")
     )
 
 
