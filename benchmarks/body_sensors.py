@@ -6,12 +6,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from emotion_perception.points import puppet
 from emotion_perception.points.body_frame import to_body_frame, trunk_axes
-from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
+from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import BVH
 from emotion_perception.points.names import JOINT, both
-from emotion_perception.points.resampling import RATE_HZ
-from emotion_perception.recordings import puppet
 from emotion_perception.study.clips import cut_clips, find_appearances
 from emotion_perception.study.dataset import Dataset, Take
 

@@ -27,7 +27,7 @@ def finite_kernel(function: F) -> F:
 
 
 def _compile(function: F, *, fastmath: bool) -> F:
-    compiled = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
+    compiled: Any = numba.njit(nogil=True, error_model="numpy", fastmath=fastmath)(function)
     # Where neither the install folder nor a home folder can be written, compile at each start.
     with contextlib.suppress(RuntimeError):
         compiled.enable_caching()

@@ -5,10 +5,10 @@ import itertools
 import numpy as np
 
 from emotion_perception.models.method import Examples
-from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
+from emotion_perception.points import demo, puppet
+from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, KINECT_HD_FACE, KINECT_V2
-from emotion_perception.points.resampling import RATE_HZ
-from emotion_perception.recordings import demo, puppet, write_recording
+from emotion_perception.recordings import write_recording
 from emotion_perception.study.clips import make_clip
 
 LAYOUTS = {"body": KINECT_V2, "face": KINECT_HD_FACE}

@@ -16,10 +16,11 @@ import pytest
 from nodes.graph import PATIENT, gone, open_graph
 
 from emotion_perception.cli.main import build_parser, main
+from emotion_perception.collecting.script import Script
 from emotion_perception.nodes.local_graph import stop_node
 from emotion_perception.nodes.presets import plan
-from emotion_perception.recordings import puppet, write_recording
-from emotion_perception.study.script import Script
+from emotion_perception.points import puppet
+from emotion_perception.recordings import write_recording
 
 PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
 FPS = 5

@@ -5,8 +5,8 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 from emotion_perception.features.streams import DEFAULT_POINTS, skeleton
+from emotion_perception.points import puppet
 from emotion_perception.points.names import FACE_POINTS
-from emotion_perception.recordings import puppet
 
 at = dict(zip(FACE_POINTS, puppet.face(gape=0.4)[:, :2] * 1000, strict=True))
 figure, axes = plt.subplots(figsize=(5.6, 4.6), layout="constrained")

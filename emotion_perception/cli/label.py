@@ -23,7 +23,7 @@ def add_arguments(parser: options.Parser) -> None:
 
 
 def run(arguments: options.Arguments) -> None:
-    from emotion_perception.study.labelling import write_labeller
+    from emotion_perception.collecting.labelling import write_labeller
 
     summary = write_labeller(
         arguments.manifest,

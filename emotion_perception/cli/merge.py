@@ -15,7 +15,7 @@ def add_arguments(parser: options.Parser) -> None:
 
 
 def run(arguments: options.Arguments) -> None:
-    from emotion_perception.study.agreement import merge_labels
+    from emotion_perception.collecting.agreement import merge_labels
 
     print_record(
         merge_labels(

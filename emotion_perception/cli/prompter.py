@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from emotion_perception.study.guiding import Cue
+    from emotion_perception.collecting.guiding import Cue
 
 _STYLES = {"wait": "1;97;41", "ready": "30;43", "act": "1;30;42"}
 """Red, amber and green."""

@@ -11,10 +11,10 @@ from contextlib import ExitStack, contextmanager
 from emotion_perception.cli import options
 from emotion_perception.cli.printing import print_record
 from emotion_perception.cli.prompter import Prompter
+from emotion_perception.collecting.script import Script
 from emotion_perception.errors import EmotionPerceptionError
 from emotion_perception.labels import canonical_label
 from emotion_perception.points.frames import Frame
-from emotion_perception.study.script import Script
 
 _METAVARS = {"person": "NAME", "labels": "A,B,C", "takes": "N", "person_id": "ID"}
 
@@ -34,8 +34,8 @@ def add_arguments(parser: options.Parser) -> None:
 
 
 def run(arguments: options.Arguments) -> None:
-    from emotion_perception.study.collection import Collection
-    from emotion_perception.study.guiding import Guide
+    from emotion_perception.collecting.collection import Collection
+    from emotion_perception.collecting.guiding import Guide
 
     names = (field.name for field in dataclasses.fields(Script))
     script = Script().updated({name: getattr(arguments, name) for name in names})

@@ -18,9 +18,8 @@ from emotion_perception.features.rotations import ROTATED_JOINTS, hierarchical_r
 from emotion_perception.jit import kernel
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import RATE_HZ, Points
 from emotion_perception.points.names import NAMED_POINTS, Modality
-from emotion_perception.points.resampling import RATE_HZ
 from emotion_perception.settings import Settings, setting
 
 _MOVEMENT = ("limb_movement", "posture_movement")

@@ -12,8 +12,7 @@ from emotion_perception.features.dtw import Series
 from emotion_perception.features.spring import Spring
 from emotion_perception.features.streams import Streams
 from emotion_perception.features.templates import build_templates
-from emotion_perception.points.frames import Points
-from emotion_perception.points.resampling import frame_count
+from emotion_perception.points.frames import Points, frame_count
 
 _EXACT = np.float32(1e-8)
 """A match this close is as good as exact. That keeps rounding errors out of constant streams."""

@@ -25,9 +25,8 @@ from emotion_perception.models.method import (
 )
 from emotion_perception.models.scaling import fit_scaling, scale
 from emotion_perception.models.svm import Svm, SvmSettings, fit_svm
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import BODY_POINTS, JOINT, NAMED_POINTS, Modality, both
-from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
 _UPPER_BODY = tuple(name for name in BODY_POINTS if name not in both("knee", "ankle", "foot"))

@@ -12,9 +12,9 @@ from emotion_perception.models.archive import DEFAULT_FOLDER, read_arrays, readi
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
 from emotion_perception.outputs import whole_file
+from emotion_perception.points import puppet
+from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.points.names import MODALITIES, Modality
-from emotion_perception.points.resampling import RATE_HZ
-from emotion_perception.recordings import puppet
 
 
 def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> None:

@@ -12,9 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import ModelError
-from emotion_perception.points.frames import Points, Space
+from emotion_perception.points.frames import Points, Space, frame_count
 from emotion_perception.points.names import Modality
-from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import Settings
 
 Arrays = dict[str, NDArray[Any]]

@@ -14,9 +14,8 @@ from emotion_perception.models.method import Arrays, Examples, Method, Probabili
 from emotion_perception.models.network import Rows
 from emotion_perception.models.shape_head import Head, fit_head
 from emotion_perception.models.shape_space import Scheme
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import FACE_POINTS, Modality, both
-from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
 _UPPER_BODY = ("hip_center", "shoulder_center", "head", *both("shoulder", "elbow", "wrist"))

@@ -42,9 +42,8 @@ from emotion_perception.models.method import (
 from emotion_perception.models.ridge import Ridge
 from emotion_perception.models.scaling import fit_scaling, scale
 from emotion_perception.models.selection import Indices, Scores, choose
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import FACE_POINTS, Modality
-from emotion_perception.points.resampling import frame_count
 from emotion_perception.settings import setting
 
 _PENALTIES = (0.25, 0.04, 1.5)

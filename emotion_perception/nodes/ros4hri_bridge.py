@@ -18,7 +18,7 @@ from emotion_perception.nodes.health import Health
 from emotion_perception.nodes.inputs import Input
 from emotion_perception.nodes.settings import InputSettings, Ros4hriSettings
 from emotion_perception.nodes.stamps import StampFiller
-from emotion_perception.ros4hri import (
+from emotion_perception.tracking.ros4hri import (
     FaceGatherer,
     expression_fields,
     face_from_landmarks,

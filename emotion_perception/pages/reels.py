@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import RATE_HZ, Points, frame_count
 from emotion_perception.points.names import NAMED_POINTS, Modality, both, mirrored
-from emotion_perception.points.resampling import RATE_HZ, frame_count
 
 Reel = dict[str, Any]
 

@@ -12,11 +12,11 @@ from emotion_perception.pipeline.channel import Channel, ClassifierSettings
 from emotion_perception.pipeline.clock import Clock
 from emotion_perception.pipeline.results import Emotion, Segments, Topic
 from emotion_perception.pipeline.sighting import sight
-from emotion_perception.pipeline.stamps import Step
+from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.stamps import Step
 from emotion_perception.points.tracks import LOST_NS, Track
-from emotion_perception.recordings.demo import demo_frames
 
 __all__ = ["TOPICS", "Classifier", "ClassifierSettings"]
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from emotion_perception.pipeline.results import Segments
-from emotion_perception.pipeline.stamps import StampWatch, Step
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import LOST_NS
 
 # A frame that comes this little before a tick counts as on it, since stamps are rounded.

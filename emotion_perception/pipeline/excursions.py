@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from emotion_perception.jit import kernel
 from emotion_perception.pipeline.suddenness import Poses
 from emotion_perception.points import vectors as v
-from emotion_perception.points.resampling import frame_count
+from emotion_perception.points.frames import frame_count
 
 _REACH = 1.2
 """Only a large excursion is cut off: this is about a whole arm that turns by 50 degrees."""

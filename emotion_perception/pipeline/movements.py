@@ -12,8 +12,7 @@ import numpy as np
 from emotion_perception.limits import MAX_SEGMENT_S
 from emotion_perception.pipeline.excursions import Excursion
 from emotion_perception.pipeline.suddenness import SPAN, is_sudden, no_poses
-from emotion_perception.points.frames import Points
-from emotion_perception.points.resampling import frame_count
+from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.settings import Settings, setting
 
 

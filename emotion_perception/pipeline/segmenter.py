@@ -8,10 +8,10 @@ from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.pipeline.movements import MovementFinder, SegmenterSettings, Window
 from emotion_perception.pipeline.results import NOWHERE, Position, Segment, Segments
 from emotion_perception.pipeline.sighting import sight
-from emotion_perception.pipeline.stamps import StampWatch, Step
+from emotion_perception.points.demo import ACT_S, demo_frames
 from emotion_perception.points.frames import Frame, TrackedPoints
+from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import LOST_NS, Track
-from emotion_perception.recordings.demo import ACT_S, demo_frames
 
 __all__ = ["Segmenter", "SegmenterSettings"]
 

@@ -10,9 +10,8 @@ from numpy.typing import NDArray
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
 from emotion_perception.points.body_frame import trunk_axes
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import JOINT, both
-from emotion_perception.points.resampling import frame_count
 
 SPAN = frame_count(0.2)
 """A turn is measured across this many frames."""

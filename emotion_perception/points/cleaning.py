@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.frames import NO_CONFIDENCES, Points, TrackedPoints
+from emotion_perception.points.frames import NO_CONFIDENCES, RATE_HZ, Points, TrackedPoints
 from emotion_perception.points.names import NAMED_POINTS
-from emotion_perception.points.resampling import RATE_HZ
 
 MIN_CONFIDENCE = 0.3
 """Below this, a limb is the tracker's guess, such as a leg behind a table."""

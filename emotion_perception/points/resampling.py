@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.frames import RATE_HZ, Points, frame_count  # noqa: F401
+from emotion_perception.points.frames import RATE_HZ, Points
 
 # A frame that comes this little before a sample is due completes it, rather than the next frame.
 _EARLY_SAMPLES = 0.01

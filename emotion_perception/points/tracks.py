@@ -5,9 +5,9 @@ from __future__ import annotations
 import numpy as np
 
 from emotion_perception.points.cleaning import Cleaner
-from emotion_perception.points.frames import NS_PER_S, Points, TrackedPoints
+from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Points, TrackedPoints
 from emotion_perception.points.names import NAMED_POINTS
-from emotion_perception.points.resampling import RATE_HZ, Resampler
+from emotion_perception.points.resampling import Resampler
 
 LOST_NS = NS_PER_S
 """Someone who is not seen for longer than this is gone."""

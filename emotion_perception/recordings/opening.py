@@ -36,7 +36,7 @@ def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Reco
     path = Path(path)
     with naming(path):
         if str(path) == "demo" and not path.exists():
-            from emotion_perception.recordings.demo import demo_frames
+            from emotion_perception.points.demo import demo_frames
 
             return Recording(path, "generated", MODALITIES, demo_frames)
         if not path.exists():
@@ -47,6 +47,4 @@ def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Reco
             reader = importlib.import_module(f"{__package__}.{name}")
             if recording := reader.open_file(path, options):
                 return recording
-        raise InputError(
-            f"unknown format: we read {' '.join(_READERS)} and their folders"
-        )
+        raise InputError(f"unknown format: we read {' '.join(_READERS)} and their folders")

@@ -16,8 +16,8 @@ from emotion_perception.models.method import Clip, Probabilities, Reader
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.fusion import Opinion, fuse
 from emotion_perception.pipeline.movements import find_windows
+from emotion_perception.points.frames import frame_count
 from emotion_perception.points.names import MODALITIES, Modality
-from emotion_perception.points.resampling import frame_count
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, load_dataset

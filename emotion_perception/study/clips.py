@@ -13,10 +13,9 @@ from emotion_perception.limits import MAX_CLIP_S
 from emotion_perception.models.method import Clip
 from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.pipeline.sighting import sight
-from emotion_perception.pipeline.stamps import StampWatch, Step
-from emotion_perception.points.frames import NS_PER_S, Frame, Points, Space
+from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, Space, frame_count
 from emotion_perception.points.names import MODALITIES, Modality
-from emotion_perception.points.resampling import RATE_HZ, frame_count
+from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import Track
 from emotion_perception.study.manifest import Row
 

@@ -17,8 +17,8 @@ from emotion_perception.outputs import whole_file
 from emotion_perception.recordings.delimited import Table, cell_text, find_table, write_rows
 from emotion_perception.recordings.recording import MAX_FPS, naming
 
-_COLUMNS = ("path", "label", "person", "start", "end", "fps", "person_id")
-_UNIT_ALIASES = {"start": ("starts", "startseconds"), "end": ("ends", "endseconds")}
+COLUMNS = ("path", "label", "person", "start", "end", "fps", "person_id")
+UNIT_ALIASES = {"start": ("starts", "startseconds"), "end": ("ends", "endseconds")}
 
 
 @dataclass(frozen=True)
@@ -51,8 +51,8 @@ def read_manifest(path: str | Path) -> list[Row]:
             raise InputError("a manifest needs a header row with a column named path")
         columns = {
             name: index
-            for name in _COLUMNS
-            if (index := table.column(name, *_UNIT_ALIASES.get(name, ()))) is not None
+            for name in COLUMNS
+            if (index := table.column(name, *UNIT_ALIASES.get(name, ()))) is not None
         }
         lines = list(islice(table.rows(), MAX_MANIFEST_ROWS + 1))
         if len(lines) > MAX_MANIFEST_ROWS:
@@ -78,9 +78,9 @@ def write_manifest(path: str | Path, rows: Iterable[Row], overwrite: bool = Fals
         )
         for row in rows
     ]
-    used = [i for i in range(len(_COLUMNS)) if i < 3 or any(row[i] is not None for row in cells)]
+    used = [i for i in range(len(COLUMNS)) if i < 3 or any(row[i] is not None for row in cells)]
     with whole_file(path, overwrite) as scratch:
-        write_rows(scratch, ([row[i] for i in used] for row in (_COLUMNS, *cells)))
+        write_rows(scratch, ([row[i] for i in used] for row in (COLUMNS, *cells)))
 
 
 def _locate(folder: Path, line: int, text: str) -> Path:

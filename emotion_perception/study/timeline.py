@@ -16,11 +16,10 @@ from emotion_perception.pages.writing import write_page
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.results import Emotion, Segments
 from emotion_perception.pipeline.sighting import sight
-from emotion_perception.pipeline.stamps import StampWatch, Step
-from emotion_perception.points.frames import NS_PER_S, Frame, Points, with_ends
+from emotion_perception.points.frames import NS_PER_S, Frame, Points, frame_count, with_ends
 from emotion_perception.points.merging import RESET_NS
 from emotion_perception.points.names import MODALITIES, Modality
-from emotion_perception.points.resampling import frame_count
+from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import LOST_NS, Track
 
 _REEL_FRAMES = frame_count(600)

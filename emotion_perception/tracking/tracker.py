@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import numpy as np
 
-from emotion_perception.pipeline.stamps import StampWatch, Step
 from emotion_perception.points.frames import NS_PER_S, Frame, Points
+from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.tracking.camera import Colour, Depth, Intrinsics, check_colour, check_depth
 from emotion_perception.tracking.people import People
 from emotion_perception.tracking.settings import TrackerSettings

@@ -9,7 +9,7 @@ import pytest
 from emotion_perception.cli.main import main
 from emotion_perception.limits import MAX_LABELLED_ROWS
 from emotion_perception.pages import writing
-from emotion_perception.points.resampling import RATE_HZ
+from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.recordings import write_recording
 from emotion_perception.study.dataset import load_dataset
 from emotion_perception.study.manifest import read_manifest

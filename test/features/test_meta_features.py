@@ -16,8 +16,8 @@ from emotion_perception.features.posture import (
     posture_features,
 )
 from emotion_perception.features.rotations import ROTATED_JOINTS, hierarchical_rotations
+from emotion_perception.points import puppet
 from emotion_perception.points.names import BODY_POINTS, JOINT
-from emotion_perception.recordings import puppet
 
 QUARTER = math.pi / 2
 

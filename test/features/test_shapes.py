@@ -6,9 +6,9 @@ from scipy.spatial import procrustes
 from scipy.spatial.transform import Rotation
 
 from emotion_perception.features.shapes import align, fit_template, fold
+from emotion_perception.points import puppet
 from emotion_perception.points.layouts import FACE_68, FACE_MESH
 from emotion_perception.points.names import FACE_POINTS, mirrored
-from emotion_perception.recordings import puppet
 
 POINTS = np.flatnonzero(np.isfinite(puppet.face()[:, 0]))
 MIRROR = np.array([FACE_POINTS.index(mirrored(FACE_POINTS[point])) for point in POINTS])

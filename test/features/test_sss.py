@@ -11,8 +11,8 @@ from emotion_perception.features.spring import Spring
 from emotion_perception.features.sss import Sss, fit_sss
 from emotion_perception.features.streams import DEFAULT_POINTS, Streams, skeleton
 from emotion_perception.features.templates import build_templates, stream_distances
+from emotion_perception.points import puppet
 from emotion_perception.points.names import FACE_POINTS
-from emotion_perception.recordings import puppet
 
 FACE = Streams("face", DEFAULT_POINTS["face"])
 

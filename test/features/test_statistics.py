@@ -4,8 +4,8 @@ import pytest
 
 from emotion_perception.features import signals
 from emotion_perception.features.statistics import STATISTICS, pooled, shifts, statistics
+from emotion_perception.points import puppet
 from emotion_perception.points.names import MODALITIES, NAMED_POINTS
-from emotion_perception.recordings import puppet
 
 
 def row(series, modality="body"):

@@ -12,8 +12,8 @@ from emotion_perception.errors import SettingError
 from emotion_perception.models.file import load_model, save_model
 from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import METHODS, find_method
+from emotion_perception.points import puppet
 from emotion_perception.points.names import JOINT, MODALITIES, NAMED_POINTS
-from emotion_perception.recordings import puppet
 from emotion_perception.study.fitting import fit
 
 every_method = pytest.mark.parametrize("method", METHODS)

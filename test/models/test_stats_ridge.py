@@ -16,8 +16,8 @@ from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import find_method
 from emotion_perception.models.ridge import Ridge
 from emotion_perception.models.selection import softmax
+from emotion_perception.points import puppet
 from emotion_perception.points.names import JOINT, both
-from emotion_perception.recordings import puppet
 from emotion_perception.study.clips import find_appearances
 from emotion_perception.study.dataset import load_dataset
 from emotion_perception.study.evaluation import evaluate_method

@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.spatial.distance import pdist
 
 from emotion_perception.pages.reels import FORMAT, drawn_points, make_reel
-from emotion_perception.recordings import puppet
+from emotion_perception.points import puppet
 
 BODY = FORMAT["points"]["body"]
 

@@ -8,11 +8,10 @@ from scipy.spatial.transform import Rotation
 
 from emotion_perception.pipeline.movements import SegmenterSettings, find_windows
 from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.points import demo, puppet
 from emotion_perception.points.cleaning import Cleaner
-from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
+from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, with_ends
 from emotion_perception.points.names import BODY_POINTS, JOINT, both
-from emotion_perception.points.resampling import RATE_HZ
-from emotion_perception.recordings import demo, puppet
 
 STILL = puppet.placed(puppet.body())
 PAPER = SegmenterSettings().updated({"preset": "paper"})

@@ -4,10 +4,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
+from emotion_perception.points import puppet
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
 from emotion_perception.points.names import FACE_POINTS, JOINT
-from emotion_perception.recordings import puppet
 
 angles = st.floats(-170, 170)
 sizes = st.sampled_from([0.6, 1, 1000])

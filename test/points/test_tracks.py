@@ -5,9 +5,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
+from emotion_perception.points import puppet
 from emotion_perception.points.cleaning import Cleaner, fill_gaps
-from emotion_perception.points.resampling import RATE_HZ, Resampler
-from emotion_perception.recordings import puppet
+from emotion_perception.points.frames import RATE_HZ
+from emotion_perception.points.resampling import Resampler
 from emotion_perception.study.clips import find_appearances
 
 

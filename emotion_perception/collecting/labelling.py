@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from emotion_perception.collecting.sheets import Sheet, read_sheet
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.labels import AFFECT, canonical_label
 from emotion_perception.limits import MAX_LABELLED_ROWS, MAX_NAME_LENGTH
@@ -17,7 +18,6 @@ from emotion_perception.recordings import ReadOptions
 from emotion_perception.recordings.recording import naming
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Take, load_dataset
-from emotion_perception.study.sheets import Sheet, read_sheet
 
 
 def write_labeller(

@@ -135,8 +135,8 @@ def body(
 def face(**actions: float) -> Points:
     """Pose the named face points: metres to the left, up and forward from between the eyes.
 
-    The actions are smile, brow_raise, frown, pout and gape. Their usual strength is 1. The puppet has the
-    points that every layout names. The others are NaN.
+    The actions are smile, brow_raise, frown, pout and gape. Their usual strength is 1.
+    The puppet has the points that every layout names. The others are NaN.
     """
     at: dict[str, NDArray[np.float64]] = {}
     for part, rest in _FACE_MM.items():

@@ -7,15 +7,16 @@ import acting
 import numpy as np
 import pytest
 
+from emotion_perception.collecting.collection import Collection
+from emotion_perception.collecting.guiding import Guide
+from emotion_perception.collecting.script import Script
 from emotion_perception.errors import InputError, SettingError
+from emotion_perception.points import puppet
 from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
 from emotion_perception.points.layouts import FACE_68
-from emotion_perception.recordings import open_recording, puppet
-from emotion_perception.study.collection import Collection
+from emotion_perception.recordings import open_recording
 from emotion_perception.study.dataset import load_dataset
-from emotion_perception.study.guiding import Guide
 from emotion_perception.study.manifest import read_manifest
-from emotion_perception.study.script import Script
 
 FPS = 10
 SCRIPT = {"person": "p1", "labels": "joy,wave", "takes": 1, "seconds": 2, "countdown": 1}

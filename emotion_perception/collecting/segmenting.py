@@ -12,9 +12,9 @@ from emotion_perception.errors import EmotionPerceptionError, InputError, Settin
 from emotion_perception.limits import MAX_NAME_LENGTH
 from emotion_perception.outputs import check_writable
 from emotion_perception.pipeline.segmenter import SegmenterSettings
-from emotion_perception.pipeline.stamps import StampWatch, Step
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.recordings import ReadOptions, open_recording, write_recording
 from emotion_perception.study.annotating import Record, each_good, movements
 from emotion_perception.study.batch import Batch

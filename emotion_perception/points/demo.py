@@ -7,10 +7,10 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from emotion_perception.points import puppet
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import FACE_MESH, KINECT_V2
 from emotion_perception.points.names import JOINT
-from emotion_perception.recordings import puppet
 
 ACTS = ("sad", "surprised", "happy", "angry")
 ACT_S = 4.0

@@ -5,9 +5,9 @@ from concurrent.futures import ThreadPoolExecutor
 import acting
 import pytest
 
+from emotion_perception.collecting.collection import Collection
 from emotion_perception.errors import InputError
 from emotion_perception.recordings import open_recording
-from emotion_perception.study.collection import Collection
 from emotion_perception.study.manifest import read_manifest
 
 FRAMES = acting.acted("body", "happy", 0.1)

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emotion_perception.errors import InputError
-from emotion_perception.ros4hri import (
+from emotion_perception.tracking.ros4hri import (
     FaceGatherer,
     expression_fields,
     face_from_landmarks,

@@ -14,11 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from emotion_perception.collecting.sheets import Sheet, read_sheet
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.outputs import check_writable, whole_file
 from emotion_perception.recordings.delimited import column_key, text_cell
-from emotion_perception.study.manifest import _COLUMNS, _UNIT_ALIASES, Row
-from emotion_perception.study.sheets import Sheet, read_sheet
+from emotion_perception.study.manifest import COLUMNS, UNIT_ALIASES, Row
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ Column = tuple[str, int]
 """A column's name as it is compared, and how many before it in its file have that name."""
 
 _OWN_COLUMNS = {
-    column_key(word): name for name in _COLUMNS for word in (name, *_UNIT_ALIASES.get(name, ()))
+    column_key(word): name for name in COLUMNS for word in (name, *UNIT_ALIASES.get(name, ()))
 }
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats import inter_rater
 
+from emotion_perception.collecting.agreement import merge_labels
 from emotion_perception.errors import EmotionPerceptionError
-from emotion_perception.study.agreement import merge_labels
 from emotion_perception.study.manifest import read_manifest
 
 

@@ -9,14 +9,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from emotion_perception.collecting.collection import Collection
+from emotion_perception.collecting.script import Script
+from emotion_perception.collecting.stage import Shot, Stage
 from emotion_perception.errors import InputError
 from emotion_perception.labels import canonical_label
+from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording
-from emotion_perception.recordings.demo import demo_frames
-from emotion_perception.study.collection import Collection
-from emotion_perception.study.script import Script
-from emotion_perception.study.stage import Shot, Stage
 
 logger = logging.getLogger(__name__)
 

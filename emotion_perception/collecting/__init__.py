@@ -1,0 +1,1 @@
+"""Make a study: record guided takes, cut and label clips, and merge the labels."""
