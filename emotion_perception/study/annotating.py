@@ -6,7 +6,7 @@ import logging
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -35,6 +35,8 @@ Record = dict[str, Any]
 P = TypeVar("P")
 R = TypeVar("R")
 
+_RUN_LENGTH = 256
+
 
 @dataclass(frozen=True)
 class Annotator:
@@ -58,7 +60,7 @@ class Annotator:
         origin_ns, frames = from_origin(recording)
         pipeline = Pipeline(self.models, self.segmenter, self.classifier)
         if timelines is None:
-            return origin_ns, pipeline.run(frames)
+            return origin_ns, _in_runs(pipeline.run(frames))
         timelines.append(Timeline(str(path)))
         return origin_ns, timelines[-1].run(pipeline, frames, origin_ns)
 
@@ -121,9 +123,23 @@ def each_good(
 
 def from_origin(recording: Recording) -> tuple[int, Iterator[Frame]]:
     """The first frame's stamp, and all the frames."""
-    frames = recording.frames()
+    frames = _in_runs(recording.frames())
     first = next(frames, None)
     return (first.stamp_ns, chain([first], frames)) if first else (0, frames)
+
+
+def _in_runs(items: Iterator[R]) -> Iterator[R]:
+    """Let each stage run for a while, which keeps its code in the processor's caches."""
+    while True:
+        run: list[R] = []
+        try:
+            run.extend(islice(items, _RUN_LENGTH))
+        except EmotionPerceptionError:
+            yield from run  # what came before the fault is not lost
+            raise
+        if not run:
+            return
+        yield from run
 
 
 def movements(recording: Recording, settings: SegmenterSettings | None = None) -> Iterator[Record]:
