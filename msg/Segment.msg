@@ -17,4 +17,5 @@ float32 rate_hz
 string[] points
 
 # x y z for each point of each frame, in optical axes. NaN for a missing point.
+# The frames end at `end`. They may begin before `start`, with what led up to the movement.
 float32[] positions
