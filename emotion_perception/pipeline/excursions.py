@@ -8,9 +8,6 @@ from __future__ import annotations
 
 import math
 
-import numpy as np
-from numpy.typing import NDArray
-
 from emotion_perception.jit import kernel
 from emotion_perception.pipeline.suddenness import Poses
 from emotion_perception.points import vectors as v
@@ -57,21 +54,21 @@ class Excursion:
             self._nearest_at = last + 1
             return None
         self._nearest, self._nearest_at = math.inf, None
-        overlap = _turns(turn, pose) @ _turns(turn, self._farthest)
+        overlap = _overlap(turn, pose, self._farthest)
         return None if overlap > _REPEAT * departure * _distance(turn, self._farthest) else last
 
 
-@kernel
-def _turns(a: Poses, b: Poses) -> NDArray[np.float64]:
-    """How far each bone turns between two poses (bones, 4). 0 for one that is missing."""
-    turns = np.zeros(len(a))
-    for bone in range(len(a)):
-        turn = v.distance(v.point(a, bone), v.point(b, bone))
-        if math.isfinite(turn):
-            turns[bone] = turn
-    return turns
-
-
-@kernel
 def _distance(a: Poses, b: Poses) -> float:
-    return math.sqrt(np.square(_turns(a, b)).sum())
+    return math.sqrt(_overlap(a, b, b))
+
+
+@kernel
+def _overlap(origin: Poses, a: Poses, b: Poses) -> float:
+    """The dot product of the bones' turns from `origin` to two poses (bones, 4), where seen."""
+    total = 0.0
+    for bone in range(len(origin)):
+        start = v.point(origin, bone)
+        product = v.distance(start, v.point(a, bone)) * v.distance(start, v.point(b, bone))
+        if math.isfinite(product):
+            total += product
+    return total
