@@ -22,7 +22,7 @@ class Track:
         self.seen_ns = self._first_ns = self._origin_ns = stamp_ns
         count = len(NAMED_POINTS[person.layout.modality])
         # A face is read at once, even from one image, and its verdicts are smoothed afterwards.
-        self._cleaner = Cleaner(count) if person.layout.modality == "body" else None
+        self._cleaner = Cleaner() if person.layout.modality == "body" else None
         self._resampler: Resampler | None = None
         self._nothing = np.empty((0, count, 3), np.float32)
 

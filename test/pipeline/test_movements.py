@@ -12,6 +12,7 @@ from emotion_perception.points import demo, puppet
 from emotion_perception.points.cleaning import Cleaner
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, with_ends
 from emotion_perception.points.names import BODY_POINTS, JOINT, both
+from emotion_perception.recordings import open_recording
 
 STILL = puppet.placed(puppet.body())
 PAPER = SegmenterSettings().updated({"preset": "paper"})
@@ -104,7 +105,7 @@ def test_a_camera_that_pans_tilts_or_drives_gives_no_segment(fps, turn_deg, driv
 @every_rate
 @pytest.mark.parametrize("noise_m", [0.002, 0.01])
 def test_the_cleaner_measures_the_noise_that_a_resampled_frame_keeps(fps, noise_m):
-    cleaner = Cleaner(len(BODY_POINTS))
+    cleaner = Cleaner()
     clip = noisy(np.tile(STILL, (20 * fps, 1, 1)), noise_m * np.array([0.3, 0.3, 1]))
     for index, frame in enumerate(clip.astype(np.float32)):
         cleaner.push(index / fps, frame)
@@ -204,3 +205,12 @@ def test_any_frames_give_windows_that_hold_their_frames_and_never_overlap(poses,
         led_up = clip[max(min(window.first, window.last - 59), 0) : window.last + 1]
         np.testing.assert_array_equal(window.within(60), led_up)
         free = window.last + 1 if window.final else free
+
+
+def test_real_kicks_are_not_taken_for_noise_at_5_hz(data):
+    def movements(frames):
+        stage = Segmenter()
+        return sum(s.final for frame in with_ends(frames) for s in stage.step(frame).segments)
+
+    takes = [list(open_recording(path).frames()) for path in data.glob("kinect1-precog/Seq1_*.csv")]
+    assert sum(movements(take[::6]) for take in takes) > 0.6 * sum(map(movements, takes))

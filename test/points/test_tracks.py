@@ -13,7 +13,7 @@ from emotion_perception.study.clips import find_appearances
 
 
 def cleaned(frames, fps=30):
-    cleaner = Cleaner(frames.shape[1])
+    cleaner = Cleaner()
     results = [cleaner.push(index / fps, frame) for index, frame in enumerate(frames)]
     return np.array([result[1] for result in results if result]), cleaner
 
@@ -50,7 +50,7 @@ def test_jitter_follows_the_noise_and_not_the_movement():
     assert high == pytest.approx(3 * low, rel=0.2)
 
 
-@given(arrays(np.float32, st.tuples(st.integers(3, 12), st.just(4), st.just(3))))
+@given(arrays(np.float32, st.tuples(st.integers(3, 12), st.just(21), st.just(3))))
 def test_any_numbers_give_a_finite_jitter(frames):
     frames[~(abs(frames) < 1e7)] = np.nan
     result, cleaner = cleaned(frames)
