@@ -20,6 +20,7 @@ AFFECT: dict[str, tuple[float, float]] = {
 """Valence and arousal by label: our own placement on Russell's circumplex, not a measurement."""
 
 _SYNONYMS = {
+    UNKNOWN: (),
     "neutral": ("neutrality",),
     "happy": ("happiness", "joy", "joyful"),
     "sad": ("sadness",),

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import logging
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -18,6 +19,8 @@ from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import Track
 from emotion_perception.study.manifest import Row
+
+logger = logging.getLogger(__name__)
 
 _SLACK_S = 0.002
 """Times in manifests are rounded."""
@@ -73,21 +76,21 @@ def find_appearances(frames: Iterable[Frame]) -> list[Appearance]:
 
 def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Clip]:
     """The row's person, in each modality that shows them."""
+    runs = [(run, span) for run in appearances if (span := run.span(row))]
+    ids = {row.person_id} if row.person_id else _whom(runs, row)
     clips = {}
     for modality in MODALITIES:
-        runs = [
-            (run, span)
-            for run in appearances
-            if run.track.layout.modality == modality and (span := run.span(row))
+        own = [
+            (r, s) for r, s in runs if r.person_id in ids and r.track.layout.modality == modality
         ]
-        person_id = _whom(runs, row)
-        runs = [(run, span) for run, span in runs if run.person_id == person_id]
-        if sum(len(span) for _, span in runs) > frame_count(MAX_CLIP_S):
+        if sum(len(span) for _, span in own) > frame_count(MAX_CLIP_S):
             raise InputError(f"{row.path}: a clip may last {MAX_CLIP_S:g} s: give start and end")
-        if runs:
-            positions = np.array([run.samples[index] for run, span in runs for index in span])
-            run, span = runs[-1]
+        if own:
+            positions = np.array([run.samples[index] for run, span in own for index in span])
+            run, span = own[-1]
             clips[modality] = make_clip(modality, positions, run.track.space, run.jitters[span[-1]])
+    if appearances and not clips:
+        logger.warning("%s: line %d selects nobody: %s", row.path, row.line, _contents(appearances))
     return clips
 
 
@@ -98,32 +101,34 @@ def make_clip(modality: Modality, positions: Points, space: Space, jitter: float
     return Clip(modality, positions, space, jitter, windows)
 
 
-def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> str | None:
-    """Whoever the row names, or else is seen the most. A second, steady presence is ambiguous."""
+def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> set[str]:
+    """The ids of the one steady presence, which a tracker may have renamed along the way."""
+    times: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     seen: Counter[str] = Counter()
     for run, span in runs:
+        times[run.person_id].append((run.track.stamp_ns(span[0]), run.track.stamp_ns(span[-1])))
         seen[run.person_id] += len(span)
-    if row.person_id or not seen:
-        return row.person_id or None
-    if row.person in seen:
-        return row.person
-    (main, most), *others = seen.most_common()
-    for other, count in others:
-        if 2 * count >= most and _together(runs, main, other):
+    most = max(seen.values(), default=0)
+    if 2 * seen[row.person] >= most and row.person in times:
+        return {row.person}
+    chosen: set[str] = set()
+    taken: list[tuple[int, int]] = []
+    for person_id, count in seen.most_common():
+        if not any(a <= d and c <= b for a, b in times[person_id] for c, d in taken):
+            chosen.add(person_id)
+            taken += times[person_id]
+        elif 2 * count >= most:
             raise InputError(
                 f"{row.path}: several people are in view ({', '.join(seen)}): "
                 f"say which one line {row.line} means, in a person_id column"
             )
-    return main
+    return chosen
 
 
-def _together(runs: Sequence[tuple[Appearance, range]], a: str, b: str) -> bool:
-    times = {
-        person_id: [
-            (run.track.stamp_ns(span[0]), run.track.stamp_ns(span[-1]))
-            for run, span in runs
-            if run.person_id == person_id
-        ]
-        for person_id in (a, b)
-    }
-    return any(x[0] <= y[1] and y[0] <= x[1] for x in times[a] for y in times[b])
+def _contents(appearances: Sequence[Appearance]) -> str:
+    runs = [run for run in appearances if run.samples]
+    if not runs:
+        return "a body needs three frames or more"
+    ids = ", ".join(list(dict.fromkeys(run.person_id for run in runs))[:10])
+    end_s = max(run.track.seen_ns - run.origin_ns for run in runs) / NS_PER_S
+    return f"the recording shows {ids}, until {end_s:.1f} s"

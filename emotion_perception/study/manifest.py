@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
@@ -65,7 +65,7 @@ def read_manifest(path: str | Path) -> list[Row]:
             rows.append(_read_row(table, line, named, resolve(file.parent) / file.name))
         if not rows:
             raise InputError("the manifest has no rows")
-    return rows
+    return _spelled_alike(rows)
 
 
 def write_manifest(path: str | Path, rows: Iterable[Row], overwrite: bool = False) -> None:
@@ -81,6 +81,20 @@ def write_manifest(path: str | Path, rows: Iterable[Row], overwrite: bool = Fals
     used = [i for i in range(len(COLUMNS)) if i < 3 or any(row[i] is not None for row in cells)]
     with whole_file(path, overwrite) as scratch:
         write_rows(scratch, ([row[i] for i in used] for row in (COLUMNS, *cells)))
+
+
+def _spelled_alike(rows: list[Row]) -> list[Row]:
+    """Take "anna" for "Anna". As two people, she would be in training and test at once."""
+    labels: dict[str, str] = {}
+    people: dict[str, str] = {}
+    return [
+        replace(
+            row,
+            label=labels.setdefault(row.label.casefold(), row.label),
+            person=people.setdefault(row.person.casefold(), row.person),
+        )
+        for row in rows
+    ]
 
 
 def _locate(folder: Path, line: int, text: str) -> Path:

@@ -17,7 +17,7 @@ def load(tmp_path):
     return load
 
 
-def test_start_and_end_count_from_the_first_frame(load):
+def test_start_and_end_count_from_the_first_frame(load, caplog):
     frames = acting.acted("face", "happy", start_s=1e9)
     whole, part, beyond = load(
         frames, "path,start,end", "take.mcap,,", "take.mcap,1,2", "take.mcap,9,10"
@@ -26,6 +26,7 @@ def test_start_and_end_count_from_the_first_frame(load):
         part.clips["face"].positions, whole.clips["face"].positions[15:31]
     )
     assert (beyond.clips, beyond.error) == ({}, "")
+    assert "line 4 selects nobody: the recording shows a, until 4.0 s" in caplog.text
 
 
 def test_of_two_people_the_row_must_name_one(load):
@@ -43,8 +44,30 @@ def test_a_passer_by_does_not_take_the_row(load):
     frames = acting.merged(
         acting.acted("body", "happy"), acting.acted("body", "sad", 1, person_id="b")
     )
+    takes = load(frames, "path,person", "take.mcap,", "take.mcap,b")
+    assert [len(take.clips["body"].positions) for take in takes] == [59, 59]
+
+
+def test_one_persons_body_is_not_put_with_anothers_face(load):
+    frames = acting.merged(acting.acted("body", "sad"), acting.acted("face", "sad", person_id="b"))
+    named, unnamed = load(frames, "path,person", "take.mcap,a", "take.mcap,")
+    assert list(named.clips) == ["body"]
+    assert "several people" in unnamed.error
+
+
+def test_someone_whom_the_tracker_renames_is_followed(load):
+    frames = [
+        f for i in range(3) for f in acting.acted("face", "sad", 1, start_s=i, person_id=str(i))
+    ]
     (take,) = load(frames, "path", "take.mcap")
-    assert len(take.clips["body"].positions) == 59
+    assert len(take.clips["face"].positions) == 45
+
+
+def test_letter_case_does_not_make_two_people_or_two_labels(load):
+    lines = ("take.mcap,Smile,Anna", "take.mcap,smile,anna", "take.mcap,Unknown,ANNA")
+    takes = load(acting.acted("face", "sad", 1), "path,label,person", *lines)
+    assert [take.row.label for take in takes] == ["Smile", "Smile", "unknown"]
+    assert {take.row.person for take in takes} == {"Anna"}
 
 
 def test_a_bad_file_costs_only_its_own_row(load, caplog):
