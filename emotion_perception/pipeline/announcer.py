@@ -113,7 +113,10 @@ class Announcer:
         if len(heard) == 2:
             body, face = heard
             start_ns = min(body.start_ns, face.start_ns)
-            return _Verdict(fuse(body.opinion, face.opinion), "fused", start_ns, tick)
+            fused = fuse(body.opinion, face.opinion)
+            if settings.min_confidence >= 0:
+                fused = fused._replace(min_confidence=settings.min_confidence)
+            return _Verdict(fused, "fused", start_ns, tick)
         if heard:
             return heard[0]
         last = person.said.get(topic)

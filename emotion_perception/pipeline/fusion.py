@@ -66,5 +66,8 @@ def fuse(body: Opinion, face: Opinion) -> Opinion:
     if joint:
         factor = sum(pooled[label] for label in joint) / sum(joint.values())
         pooled |= {label: factor * p for label, p in joint.items()}
-    bar = share * body.min_confidence + (1 - share) * face.min_confidence
+    # A model that does not know the leading label has no say in whether it is named.
+    top = max(pooled, key=pooled.__getitem__)
+    bar = share * body.min_confidence if top in of_body else 0.0
+    bar += (1 - share) * face.min_confidence if top in of_face else 0.0
     return Opinion(tuple(pooled), list(pooled.values()), bar)

@@ -33,6 +33,11 @@ def test_a_label_that_only_the_surer_one_knows_can_win():
     assert fused.label() == "bored"
 
 
+def test_two_sure_opinions_with_no_label_in_common_do_not_silence_each_other():
+    fused = fuse(opinion(0.6, mine=0.9, yours=0.1), opinion(0.6, happy=0.85, sad=0.15))
+    assert fused.label() == "mine"
+
+
 def test_equal_and_opposite_opinions_give_unknown():
     assert (
         fuse(opinion(0.6, happy=0.9, sad=0.1), opinion(0.6, happy=0.1, sad=0.9)).label()
