@@ -47,7 +47,7 @@ def fit_neighbours(
     for train, test in inner_folds(classes, groups):
         test = test[:: max(1, len(rows) // _SAMPLE_ROWS)]
         inner = Neighbours(settings, _store(settings, rows[train], classes[train]), rows.shape[1])
-        distances = inner.distances(rows[test], max(ks))
+        distances = inner.index.nearest(inner.viewed(rows[test]), max(ks))[0]
         for k in ks:
             held_out[k][test] = _scores(distances[..., :k])
     k, factor = choose(held_out, classes)
@@ -78,16 +78,19 @@ class Neighbours:
         if not np.array_equal(present := np.unique(classes), np.arange(len(present))):
             raise ModelError("one of its labels has no stored frames")
         self._view = arrays["view"].astype(np.float32) if learned else None
-        self._index = Index(arrays["rows"], classes, arrays["axes"])
+        self.index = Index(arrays["rows"], classes, arrays["axes"])
         self._k, self._factor = max(settings.k, 1), float(arrays["factor"][0])
 
     def __call__(self, rows: Series) -> Probabilities:
         """From (rows, features) to (rows, classes)."""
-        return softmax(self._factor * _scores(self.distances(rows, self._k)))
+        return self.judge(self.viewed(rows))
 
-    def distances(self, rows: Series, k: int) -> Series:
-        """To each class's k nearest: (rows, classes, k)."""
-        return self._index.nearest(rows if self._view is None else rows @ self._view, k)[0]
+    def viewed(self, rows: Series) -> Series:
+        """The rows in the space in which distances are measured."""
+        return rows if self._view is None else rows @ self._view
+
+    def judge(self, viewed: Series) -> Probabilities:
+        return softmax(self._factor * _scores(self.index.nearest(viewed, self._k)[0]))
 
 
 def _discriminants(rows: Series, classes: Indices) -> Series:

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import ClassVar
+from functools import partial
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from emotion_perception.errors import ModelError
 from emotion_perception.features.dtw import Series
 from emotion_perception.features.sss import Sss, fit_sss
 from emotion_perception.features.streams import DEFAULT_POINTS, Streams
+from emotion_perception.models.centring import Centring
 from emotion_perception.models.method import (
     Arrays,
     Examples,
@@ -40,20 +42,23 @@ class SssKnn(SvmSettings, NeighbourSettings, Method):
 
     name: ClassVar = "sss_knn"
     made_for: ClassVar[Modality] = "face"
-    sweep: ClassVar = (
-        *({"classifier": "knn", "distance": "plain", "k": k} for k in range(1, 11)),
-        *({"classifier": "svm", "kernel": kernel} for kernel in ("linear", "rbf")),
-        *({"classifier": "svm", "kernel": "polynomial", "degree": degree} for degree in (2, 3)),
-    )
 
     points: tuple[str, ...] = setting(
         (), "The named points; none means the 18 FACS points, or the upper body"
     )
     templates: int = setting(5, "Templates for each stream", between=(1, 50))
     classifier: str = setting("knn", "What judges the features", choices=("knn", "svm"))
+    adapt: bool = setting(True, "With the learned distance, take each person's own centre off")
     max_frames: int = setting(2400, "The most training frames to keep", between=(20, 100_000))
 
     presets: ClassVar = {"paper": {"k": 1, "distance": "plain"}}
+
+    def sweep(self, modality: Modality) -> Sequence[Mapping[str, Any]]:
+        return [
+            *({"classifier": "knn", "distance": "plain", "k": k} for k in range(1, 11)),
+            *({"classifier": "svm", "kernel": kernel} for kernel in ("linear", "rbf")),
+            *({"classifier": "svm", "kernel": "polynomial", "degree": degree} for degree in (2, 3)),
+        ]
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
         return self.points or DEFAULT_POINTS[modality]
@@ -74,15 +79,24 @@ class SssKnn(SvmSettings, NeighbourSettings, Method):
         if lengths.min() < 1 or lengths.max() > templates.shape[2]:
             raise ModelError("its templates have impossible lengths")
         sss = Sss(streams, templates, lengths)
-        judge = self._judge(arrays, lengths.size)
-        return lambda: _Reader(sss, judge)
+        scaling, classify = self._prepare(arrays, lengths.size)
+        if not (self.adapt and self.distance == "learned" and isinstance(classify, Neighbours)):
+            return lambda: _Reader(sss, lambda rows, _: classify(scale(rows, scaling)))
+        usual = arrays["rows"].mean(axis=0), float(arrays["rows"].var(axis=0).sum())
+
+        def judge(centring: Centring, rows: Series, final: bool) -> Probabilities:
+            viewed = classify.viewed(scale(rows, scaling))
+            return classify.judge(centring.centred(viewed, remember=final))
+
+        return lambda: _Reader(sss, partial(judge, Centring(*usual)))
 
     def frame_features(self, examples: Examples, frames: Sequence[Indices]) -> Series:
         return self._extract(examples, frames)[1]
 
     def fit_frames(self, features: Series, classes: Indices) -> FrameJudge:
         method, arrays = self._fit_judge(features, classes, np.arange(len(classes)))
-        return method._judge(arrays, features.shape[1])
+        scaling, classify = method._prepare(arrays, features.shape[1])
+        return lambda rows: classify(scale(rows, scaling))
 
     def _extract(self, examples: Examples, frames: Sequence[Indices]) -> tuple[Arrays, Series]:
         streams = Streams(examples.modality, self.points_used(examples.modality))
@@ -105,12 +119,10 @@ class SssKnn(SvmSettings, NeighbourSettings, Method):
             method, arrays = fit_neighbours(self, rows, classes, groups)
         return method, {"scaling": scaling, **arrays}
 
-    def _judge(self, arrays: Arrays, count: int) -> FrameJudge:
+    def _prepare(self, arrays: Arrays, count: int) -> tuple[Series, Svm | Neighbours]:
         check_shapes(arrays, scaling=(3, count))
-        scaling = arrays["scaling"].astype(np.float32)
-        svm = self.classifier == "svm"
-        classify = Svm(self, arrays, count) if svm else Neighbours(self, arrays, count)
-        return lambda rows: classify(scale(rows, scaling))
+        kind = Svm if self.classifier == "svm" else Neighbours
+        return arrays["scaling"].astype(np.float32), kind(self, arrays, count)
 
 
 def _spread_frames(examples: Examples, most: int) -> list[Indices]:
@@ -129,14 +141,14 @@ def _spread_frames(examples: Examples, most: int) -> list[Indices]:
 
 
 class _Reader(Reader):
-    def __init__(self, sss: Sss, judge: FrameJudge) -> None:
+    def __init__(self, sss: Sss, judge: Callable[[Series, bool], Probabilities]) -> None:
         self._sss, self._judge = sss, judge
         self._state: Series | None = None
         self._latest = np.empty((0, 0), np.float32)
 
     def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
         features = self._sss.features(self._sss.start(), clip)
-        return self._mean(features[::-_FRAMES_PER_VERDICT])
+        return self._mean(features[::-_FRAMES_PER_VERDICT], final)
 
     def follow(self, frames: Points) -> None:
         if self._state is None:
@@ -144,8 +156,8 @@ class _Reader(Reader):
         self._latest = self._sss.features(self._state, frames)[-1:]
 
     def verdict(self) -> Probabilities | None:
-        return self._mean(self._latest)
+        return self._mean(self._latest, final=True)
 
-    def _mean(self, features: Series) -> Probabilities | None:
+    def _mean(self, features: Series, final: bool) -> Probabilities | None:
         seen = features[np.isfinite(features).any(axis=1)]
-        return self._judge(seen).mean(axis=0) if len(seen) else None
+        return self._judge(seen, final).mean(axis=0) if len(seen) else None
