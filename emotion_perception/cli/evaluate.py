@@ -77,17 +77,22 @@ def _of_method(arguments: options.Arguments) -> Iterator[dict[str, Any]]:
     from emotion_perception.study.dataset import load_dataset
     from emotion_perception.study.evaluation import evaluate_method
 
+    if arguments.closed_set:
+        raise SettingError(
+            "--closed-set goes with --model: a method learns only the manifest's labels"
+        )
     method, batch = (
         find_method(arguments.method, dict(arguments.settings)),
         options.batch(arguments),
     )
     dataset = load_dataset(arguments.manifest, options.reading(arguments), batch)
-    for settings in method.sweep if arguments.sweep else ({},):
+    modality = dataset.choose_modality(arguments.modality, method.made_for)
+    for settings in method.sweep(modality) if arguments.sweep else ({},):
         result = evaluate_method(
             dataset,
             method.updated(settings),
             arguments.split or "person",
-            modality=arguments.modality,
+            modality=modality,
             live=arguments.live,
             batch=batch,
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -41,7 +41,6 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
 
     name: ClassVar = "dtw_svm"
     made_for: ClassVar[Modality] = "body"
-    sweep: ClassVar = tuple({"groups": groups} for groups in (*zip(GROUPS), GROUPS[1:], GROUPS))
 
     legs: str = setting(
         "auto",
@@ -65,6 +64,10 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         | {"groups": GROUPS[1:], "metric": "euclidean", "band": 50}
         | {"kernel": "rbf", "c": 18, "gamma": 1e-4},
     }
+
+    def sweep(self, modality: Modality) -> Sequence[Mapping[str, Any]]:
+        choices = (*zip(GROUPS), GROUPS[1:], GROUPS) if modality == "body" else (("raw",),)
+        return [{"groups": groups} for groups in choices]
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
         if modality == "face":

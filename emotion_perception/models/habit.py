@@ -41,9 +41,10 @@ class Habit:
 
 def fit_habit(scores: Scores, classes: Indices, people: Indices) -> Scores:
     """Find `Habit`'s arguments from held-out scores (clips, labels), by analysis of variance."""
-    labels, persons = _means(scores, classes), len(np.unique(people))
+    persons = len(np.unique(people))
     if not 1 < persons < len(scores):
         return _NO_HABIT
+    labels = _means(scores, classes)
     habits = _means(scores - labels, people)
     noise = np.square(scores - labels - habits).mean() * len(scores) / (len(scores) - persons)
     habit = np.square(habits).mean() - noise * persons / len(scores)

@@ -95,12 +95,14 @@ class Method(Settings, ABC):
     name: ClassVar[str]
     made_for: ClassVar[Modality]
     """What it learns from when recordings hold both modalities, unless told otherwise."""
-    sweep: ClassVar[Sequence[Mapping[str, Any]]] = ({},)
-    """The settings that its paper compares."""
 
     @abstractmethod
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         """Learn. The returned method has a value for each setting that was left to be chosen."""
+
+    def sweep(self, modality: Modality) -> Sequence[Mapping[str, Any]]:
+        """The settings that its paper compares."""
+        return ({},)
 
     @abstractmethod
     def points_used(self, modality: Modality) -> tuple[str, ...]:

@@ -56,8 +56,8 @@ class TrackedPoints:
             )
         if self.space not in SPACES:
             raise InputError(f"unknown space {self.space[:40]!r}: choose {', '.join(SPACES)}")
-        if len(self.id) > MAX_NAME_LENGTH:
-            raise InputError(f"an id is longer than {MAX_NAME_LENGTH} characters")
+        if not isinstance(self.id, str) or len(self.id) > MAX_NAME_LENGTH:
+            raise InputError(f"an id is not text, or is longer than {MAX_NAME_LENGTH} characters")
 
 
 @dataclass(slots=True, eq=False)

@@ -43,6 +43,8 @@ def models_for(
 ) -> dict[Modality, Model]:
     """The given model, or else the shipped one of each modality that the dataset shows."""
     if model is None:
+        if modality and dataset.modalities:
+            dataset.choose_modality(modality, modality)  # refuses one that it does not show
         wanted = (modality,) if modality else dataset.modalities or MODALITIES
         return {name: load_model("default", name) for name in wanted}
     if dataset.modalities and model.modality not in dataset.modalities:

@@ -40,6 +40,8 @@ def evaluate_method(
     """Cross-validate by `split`: person, clip or frame. All tuning is inside the training folds."""
     if split not in PROTOCOLS or split == "none":
         raise SettingError(f"split takes person, clip or frame, not {split!r}")
+    if live and split == "frame":
+        raise SettingError("a split by frame judges single frames, so it cannot be live")
     dataset = dataset.labelled()
     modality = dataset.choose_modality(modality, method.made_for)
     predictions = held_out(dataset, method, modality, split, batch or Batch(), live=live)

@@ -135,7 +135,7 @@ def _share(part: int, whole: int) -> float | None:
 
 
 def _accuracies(truth: Indices, right: NDArray[np.bool_]) -> dict[str, Any]:
-    balanced = float(right @ balancing_weights(truth))
+    balanced = min(float(right @ balancing_weights(truth)), 1.0)
     return {"accuracy": float(right.mean()), "balanced_accuracy": balanced, "count": len(truth)}
 
 
@@ -151,9 +151,8 @@ def _intervals(
         rows = np.concatenate([own[random.integers(len(own), size=len(own))] for own in drawn])
         figures.append((right[rows].mean(), right[rows] @ balancing_weights(truth[rows])))
     # Resampling sees no doubt in a few rows that are all right, so Wilson's interval is the least.
-    least = [
-        wilson_interval(x, len(truth)) for x in (right.mean(), right @ balancing_weights(truth))
-    ]
+    shares = _accuracies(truth, right)
+    least = [wilson_interval(shares[key], len(truth)) for key in ("accuracy", "balanced_accuracy")]
     ends = np.hstack([np.quantile(figures, (0.025, 0.975), axis=0).T, least])
     return [[float(row.min()), float(row.max())] for row in ends]
 

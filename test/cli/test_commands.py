@@ -118,6 +118,8 @@ def test_a_sweep_prints_one_result_for_each_of_the_papers_settings(cli, body_stu
         ("train {take} --method dtw_svm -o {folder}/m.npz", "column named path"),
         ("train {study} --method dtw_svm -o {take}", "exists"),
         ("classify {study} --model {face_model}", "shows no face"),
+        ("classify {study} --modality face", "no face is found"),
+        ("evaluate {study} --method dtw_svm --closed-set", "goes with --model"),
         ("evaluate {study} --split clip", "go with --method"),
         ("evaluate {study} --method dtw_svm --split frame", "use --split clip"),
     ],

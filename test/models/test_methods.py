@@ -91,6 +91,15 @@ def test_the_papers_settings_and_others_learn(method, modality, settings):
     assert tuple(reads(model, label) for label in acting.LABELS) == acting.LABELS
 
 
+@every_method
+@either_modality
+def test_two_people_with_one_take_of_each_label_are_enough(method, modality):
+    examples = acting.examples(modality, people=2, takes=1)
+    alone = acting.examples(modality, people=1, takes=1)
+    for each in (examples, dataclasses.replace(alone, groups=np.arange(3))):
+        assert reads(fit(find_method(method), each), "happy") in acting.LABELS
+
+
 def test_settings_left_open_are_chosen_and_recorded():
     assert trained("dtw_svm", "body").method.c > 0
     assert trained("sss_knn", "face").method.k > 0
