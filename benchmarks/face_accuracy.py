@@ -19,13 +19,13 @@ from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
 from emotion_perception.points.frames import Points
-from emotion_perception.points.layouts import FACE_68, KINECT_HD_FACE
+from emotion_perception.points.layouts import FACE_68, FACE_MESH, KINECT_HD_FACE
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
 from emotion_perception.study.evaluation import evaluate_method, evaluate_models
 from emotion_perception.study.metrics import Predictions, summarise
-from emotion_perception.study.views import reduced
+from emotion_perception.study.views import ONE_MESH, load_views, reduced
 
 Peer = Callable[[Sequence[Points], np.ndarray, Sequence[Points]], np.ndarray]
 """From training series and their classes, and test series, to the latter's classes."""
@@ -42,12 +42,15 @@ def calibration_line(name: str, figures: dict[str, Any]) -> None:
     line(name, percent(figures), *(f"{100 * share:.1f}" for share in shares), error)
 
 
-def report_stills(validation: Dataset, model: Model) -> None:
+def report_stills(manifest: Path, model: Model, batch: Batch) -> None:
+    validation = load_dataset(manifest, ReadOptions(crops=True), batch)
+    single = reduced(load_views(manifest, batch), FACE_MESH, frame=ONE_MESH)
     cases = {
         "Face Mesh": validation,
-        "Cut to the 68 points' names": reduced(validation, FACE_68),
-        "The same in 2D": reduced(validation, FACE_68, flat=True),
-        "Cut to HD Face's names": reduced(validation, KINECT_HD_FACE),
+        "One mesh in place of the mean": single,
+        "Cut to the 68 points' names": reduced(single, FACE_68),
+        "The same in 2D": reduced(single, FACE_68, flat=True),
+        "Cut to HD Face's names": reduced(single, KINECT_HD_FACE),
     }
     results = {name: evaluate_models(case, {"face": model}) for name, case in cases.items()}
     table("FER2013 validation", "Accuracy", "Balanced", "Named", "Right if named", "ECE")
@@ -160,8 +163,7 @@ def main() -> None:
     arguments = parser.parse_args()
     model, batch = load_model(arguments.model, "face"), Batch(arguments.jobs)
     print("Per cent, with 95% intervals.")
-    stills = arguments.data / "face-fer2013" / "validation.csv"
-    report_stills(load_dataset(stills, ReadOptions(crops=True), batch), model)
+    report_stills(arguments.data / "face-fer2013" / "validation.csv", model, batch)
     actors = load_dataset(arguments.data / "face-ravdess" / "manifest.csv", batch=batch)
     report_adaptation(actors, model)
     report_peers(actors, batch)

@@ -25,7 +25,7 @@ _LANDMARKS = tuple(name for name in FACE_POINTS if not name.startswith(("skin", 
 _SCHEMES: dict[Modality, dict[str, Scheme]] = {
     "face": {
         # The tracker's faintest traces say a lot, but filtering or rounding spoils them.
-        "exact_mesh": Scheme("face", FACE_POINTS, offset=0, floor=0.001, usual=1.2, components=256),
+        "exact_mesh": Scheme("face", FACE_POINTS, offset=0, floor=5e-4, usual=1.4, components=380),
         "mesh": Scheme("face", FACE_POINTS, offset=0.002, floor=0.006, usual=4.5, components=96),
         "landmarks": Scheme("face", _LANDMARKS, offset=0.02, floor=0.003, usual=6, outline=True),
     },

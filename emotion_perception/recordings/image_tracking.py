@@ -26,6 +26,7 @@ from emotion_perception.recordings.images import (
 from emotion_perception.recordings.recording import ReadOptions
 from emotion_perception.recordings.rows import even_stamps
 from emotion_perception.tracking.camera import Colour, Intrinsics, check_size
+from emotion_perception.tracking.crops import fit_crop
 from emotion_perception.tracking.decoding import colour_from_file, depth_from_file
 from emotion_perception.tracking.extra import cv2
 from emotion_perception.tracking.mesh import FaceMesh
@@ -49,8 +50,8 @@ def _still(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 
 def _crop(stamp_ns: int, colour: Colour, settings: TrackerSettings) -> Frame:
-    mesh = _shared_mesh(settings.weights_folder, threading.get_ident()).fit_crop(colour)
-    people = (TrackedPoints("person1", FACE_MESH, "relative", mesh.pixels),) if mesh else ()
+    mesh = fit_crop(_shared_mesh(settings.weights_folder, threading.get_ident()), colour)
+    people = () if mesh is None else (TrackedPoints("person1", FACE_MESH, "relative", mesh),)
     return Frame("face", stamp_ns, people)
 
 

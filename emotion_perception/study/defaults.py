@@ -7,6 +7,7 @@ import dataclasses
 import logging
 import sys
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 
 from emotion_perception.errors import EmotionPerceptionError, InputError
@@ -44,15 +45,22 @@ def body_model(data: Path) -> Model:
 def face_model(data: Path) -> Model:
     """Train on our own tracker's meshes of FER2013. Its validation images only measure."""
     # Imported here, since the body model needs no camera tracker.
-    from emotion_perception.study.views import load_views, reduced, without_copies
+    from emotion_perception.study.views import (
+        MEAN_MESH,
+        ONE_MESH,
+        load_views,
+        reduced,
+        without_copies,
+    )
 
     folder, method = data / "face-fer2013", find_method("shape_net", {"preset": "large"})
     training = without_copies(load_views(folder / "train.csv"))
     rows = range(len(training.takes))
     trial = train(training.subset(row for row in rows if row % 6), method, measure=False)
-    bars, trusted = [], TRUSTED["face"] + 0.01  # a margin, since new images vary as well
-    for layout in (FACE_MESH, KINECT_HD_FACE):  # the bar must hold for the poorest layout too
-        held_out = reduced(training.subset(rows[::6]), layout, still=True)
+    bars, trusted = [], TRUSTED["face"] + 0.02  # a margin, since new images vary as well
+    # The bar must hold for a single mesh and for the poorest layout too.
+    for layout, frame in product((FACE_MESH, KINECT_HD_FACE), (MEAN_MESH, ONE_MESH)):
+        held_out = reduced(training.subset(rows[::6]), layout, frame=frame)
         opinions = list(classify(held_out, {"face": trial}))
         bars.append(choose_bar(predictions_of(held_out, opinions), trusted))
     model = dataclasses.replace(train(training, method, measure=False), min_confidence=max(bars))

@@ -15,17 +15,21 @@ from emotion_perception.points.layouts import FACE_MESH, Layout
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.manifest import Row, read_manifest
+from emotion_perception.tracking.crops import fit_views, mean_mesh
 from emotion_perception.tracking.decoding import colour_from_file
 from emotion_perception.tracking.mesh import FaceMesh
-from emotion_perception.tracking.regions import Region
 
-_VIEWS = 8
-_SHIFT, _ZOOM, _TURN_RAD, _GAMMA = 0.012, 0.03, 0.04, 0.12
+MEAN_MESH, ONE_MESH = 0, -1
+"""The frames of a clip that hold what `--crops` gives, and what one image of a stream does."""
+
+_AVERAGED = (slice(None), slice(2), slice(2, 4))
+"""The views that make each mean mesh: all, as with `--crops`, and fewer for variety."""
+
 _ROWS_PER_JOB = 500
 
 
 def load_views(manifest: Path, batch: Batch | None = None) -> Dataset:
-    """Track images that are cut to one face. A clip's first frame is what `--crops` gives."""
+    """Track images that are cut to one face. A clip holds mean meshes, then single ones."""
     rows = read_manifest(manifest)
     jobs = [rows[start : start + _ROWS_PER_JOB] for start in range(0, len(rows), _ROWS_PER_JOB)]
     done = (batch or Batch()).map(_track, jobs, "tracking")
@@ -41,41 +45,34 @@ def without_copies(dataset: Dataset) -> Dataset:
 
 
 def reduced(
-    dataset: Dataset, layout: Layout, *, flat: bool = False, still: bool = False
+    dataset: Dataset, layout: Layout, *, flat: bool = False, frame: int | None = None
 ) -> Dataset:
-    """Keep only the face points that a layout names; if `still`, only each clip's first frame."""
+    """Keep only the face points that a layout names; if `frame` is given, only that one."""
     kept = np.where(layout.sources[:, :1] < 0, np.nan, [1, 1, not flat]).astype(np.float32)
 
     def cut(take: Take) -> Take:
         if (clip := take.clips.get("face")) is None:
             return take
-        positions = clip.positions[: 1 if still else None] * kept
+        positions = (clip.positions if frame is None else clip.positions[[frame]]) * kept
         return Take(take.row, {"face": dataclasses.replace(clip, positions=positions)})
 
     return Dataset(dataset.path, [cut(take) for take in dataset.takes])
 
 
 def _track(rows: list[Row]) -> list[Take]:
-    tracker = FaceMesh()
-    return [_take(tracker, row) for row in rows]
+    network = FaceMesh()
+    return [_take(network, row) for row in rows]
 
 
-def _take(tracker: FaceMesh, row: Row) -> Take:
+def _take(network: FaceMesh, row: Row) -> Take:
     try:
         image = colour_from_file(row.path.read_bytes())
     except (OSError, InputError) as error:
         raise InputError(f"cannot read {row.path}: {error}") from None
-    if (mesh := tracker.fit_crop(image)) is None:
+    if (views := fit_views(network, image)) is None:
         return Take(row)
-    random = np.random.default_rng(row.line)
-    meshes, region = [mesh], mesh.region
-    for _ in range(_VIEWS - 1):
-        image = np.ascontiguousarray(image[:, ::-1])
-        region = Region(image.shape[1] - region.x, region.y, region.side, -region.angle_rad)
-        x, y, zoom, turn, gamma = random.normal(0, (_SHIFT, _SHIFT, _ZOOM, _TURN_RAD, _GAMMA))
-        side = region.side * np.exp(zoom)
-        near = Region(region.x + x * side, region.y + y * side, side, region.angle_rad + turn)
-        tones = (255 * np.linspace(0, 1, 256) ** np.exp(gamma)).round().astype(np.uint8)
-        meshes.append(tracker.fit(tones[image], near, black=True))
-    frames = [named_points(TrackedPoints("", FACE_MESH, "relative", m.pixels)) for m in meshes]
+    width, mirrored = image.shape[1], views[:, ::-1]
+    means = [mean_mesh(each[part], width) for part in _AVERAGED for each in (views, mirrored)]
+    meshes = (*means, *np.concatenate(views)[::-1])
+    frames = [named_points(TrackedPoints("", FACE_MESH, "relative", mesh)) for mesh in meshes]
     return Take(row, {"face": Clip("face", np.array(frames), "relative")})

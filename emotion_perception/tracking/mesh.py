@@ -18,17 +18,6 @@ MARGIN = 1.5
 
 RIGHT_EYE, LEFT_EYE = 33, 263
 
-_CROP_ATTEMPTS = (
-    (0.0, 1.42, 0.0, 0.5),
-    # Every further attempt is one more chance to see a face in noise, and so must be sure.
-    (-0.18, 1.5, 0.0, 0.99),
-    (0.18, 1.5, 0.0, 0.99),
-    (0.0, 1.5, -0.6, 0.99),
-    (0.0, 1.5, 0.6, 0.99),
-    (0.0, 1.05, 0.0, 0.99),
-)
-"""Where to look in an image cut to one face: shift, side, angle, and the presence needed."""
-
 
 @dataclass(frozen=True)
 class Mesh:
@@ -62,14 +51,3 @@ class FaceMesh:
         size = self._network.size
         points, score = self._network(region.crop(image, size, black=black))
         return Mesh(region.project(points.reshape(-1, 3), size), sigmoid(score).item())
-
-    def fit_crop(self, image: NDArray[np.uint8]) -> Mesh | None:
-        """Place the mesh on an RGB image that is already cut to one face."""
-        height, width = image.shape[:2]
-        extent = max(height, width)
-        for shift, side, angle_rad, min_presence in _CROP_ATTEMPTS:
-            guess = Region(width * (0.5 + shift), height * 0.53, extent * side, angle_rad)
-            mesh = self.fit(image, self.fit(image, guess, black=True).region, black=True)
-            if mesh.presence >= min_presence:
-                return mesh
-        return None

@@ -9,7 +9,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import load_dataset
-from emotion_perception.study.views import load_views, without_copies
+from emotion_perception.study.views import MEAN_MESH, load_views, without_copies
 
 
 @pytest.fixture
@@ -24,7 +24,7 @@ def manifest(data, tmp_path):
 def test_the_first_view_is_what_users_get_and_the_others_differ(manifest):
     views = load_views(manifest, Batch(1)).takes[0].clips["face"].positions
     plain = load_dataset(manifest, ReadOptions(crops=True, cache_mb=0), Batch(1))
-    np.testing.assert_array_equal(views[:1], plain.takes[0].clips["face"].positions)
+    np.testing.assert_array_equal(views[[MEAN_MESH]], plain.takes[0].clips["face"].positions)
     assert len(np.unique(views, axis=0)) == len(views) > 1
 
 
