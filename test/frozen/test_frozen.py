@@ -1,0 +1,60 @@
+"""What users stored with a release must open whole in every later one."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pytest
+from rosbags.rosbag2 import Reader
+
+from emotion_perception.messages import segments_from_message
+from emotion_perception.models.archive import FORMAT_VERSION
+from emotion_perception.models.file import load_model
+from emotion_perception.recordings import open_recording
+from emotion_perception.recordings.bag_storage import Bag
+from emotion_perception.recordings.bag_types import typestore
+from emotion_perception.study.clips import find_appearances
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def stored(request):
+    return Path(__file__).with_name(f"v{request.param}")
+
+
+def expected(stored, key):
+    return json.loads((stored / "expected.json").read_text())[key]
+
+
+def test_a_model_of_each_method_gives_the_probabilities_that_it_gave(stored):
+    assert len(expected(stored, "probabilities")) >= 4
+    with np.load(stored / "clips.npz") as clips:
+        for name, probabilities in expected(stored, "probabilities").items():
+            model = load_model(stored / f"{name}.npz")
+            assert model.reader().read(clips[model.modality]) == pytest.approx(
+                probabilities, abs=2e-3
+            )
+
+
+def test_the_message_types_are_those_that_old_bags_play_into(stored):
+    with Reader(stored / "topics.mcap") as bag:
+        hashes = {connection.msgtype: connection.digest for connection in bag.connections}
+    assert len(hashes) == 4
+    assert hashes == {name: typestore(ros1=False).hash_rihs01(name) for name in hashes}
+
+
+def test_an_old_bags_points_are_the_same_named_points(stored):
+    runs = find_appearances(open_recording(stored / "topics.mcap").frames())
+    with np.load(stored / "clips.npz") as clips:
+        assert [run.track.layout.modality for run in runs] == ["body", "face"]
+        for run in runs:
+            np.testing.assert_allclose(run.samples, clips[run.track.layout.modality], atol=1e-5)
+
+
+def test_an_old_bags_segments_and_emotions_can_be_read(stored):
+    bag = Bag(stored / "topics.mcap")
+
+    def messages(topic):
+        return [bag.decoder(topic)(record.raw) for record in bag.records([topic])]
+
+    assert [message.label for message in messages("/emotion")] == expected(stored, "labels")
+    assert any(segments_from_message(message).segments for message in messages("/segments"))
