@@ -16,7 +16,7 @@ from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.points.layouts import FACE_68
 from emotion_perception.recordings import bag_writing
-from emotion_perception.recordings.bag_types import message_builder
+from emotion_perception.recordings.bag_types import message_builder, typestore
 from emotion_perception.study.clips import find_appearances
 from emotion_perception.study.fitting import fit
 
@@ -54,4 +54,5 @@ for frame in frames:
         messages.append(("/emotion", EMOTION_TYPE, frame.stamp_ns, build.emotion(emotion)))
 bag_writing._write(folder / "topics.mcap", messages)
 expected["labels"] = [message.label for topic, _, _, message in messages if topic == "/emotion"]
+expected["hashes"] = {kind: typestore(False).hash_rihs01(kind) for _, kind, _, _ in messages}
 (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")

@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from rosbags.rosbag2 import Reader
 
 from emotion_perception.messages import segments_from_message
 from emotion_perception.models.archive import FORMAT_VERSION
@@ -36,8 +35,7 @@ def test_a_model_of_each_method_gives_the_probabilities_that_it_gave(stored):
 
 
 def test_the_message_types_are_those_that_old_bags_play_into(stored):
-    with Reader(stored / "topics.mcap") as bag:
-        hashes = {connection.msgtype: connection.digest for connection in bag.connections}
+    hashes = expected(stored, "hashes")
     assert len(hashes) == 4
     assert hashes == {name: typestore(ros1=False).hash_rihs01(name) for name in hashes}
 
