@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import importlib.util
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,8 @@ import numpy as np
 
 from benchmarks import body_sensors as sensors
 from benchmarks import segmenter
+from benchmarks.peers import compared
 from benchmarks.tables import line, table
-from emotion_perception.features.dtw import pairwise_distances
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
@@ -27,7 +26,6 @@ from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
-from emotion_perception.study.evaluation import evaluate_method
 from emotion_perception.study.fitting import examples_of, fit
 from emotion_perception.study.folds import predictions_of
 from emotion_perception.study.metrics import Predictions, summarise
@@ -177,37 +175,10 @@ def bone_directions(take: Take) -> np.ndarray:
     )
 
 
-def guessed(actors: Dataset, guesses: Iterable[str]) -> dict[str, Any]:
-    return summarise(predictions_of(actors, [Opinion((x,), [1.0], 0) for x in guesses]), 0)
-
-
-def nearest_by_dtw(actors: Dataset) -> dict[str, Any]:
-    people = np.array([take.row.person for take in actors.takes])
-    distances = pairwise_distances([bone_directions(take) for take in actors.takes])
-    nearest = np.where(people == people[:, None], np.inf, distances).argmin(axis=1)
-    return guessed(actors, (actors.takes[index].row.label for index in nearest))
-
-
-def minirocket(actors: Dataset) -> dict[str, Any]:
-    from aeon.classification.convolution_based import MiniRocketClassifier
-    from scipy.ndimage import zoom
-    from sklearn.model_selection import LeaveOneGroupOut, cross_val_predict
-
-    series = (bone_directions(take) for take in actors.takes)
-    stacked = np.array([zoom(each.T, (1, 64 / len(each)), order=1) for each in series])
-    labels, people = np.array([(take.row.label, take.row.person) for take in actors.takes]).T
-    peer = MiniRocketClassifier(class_weight="balanced", random_state=0)
-    found = cross_val_predict(peer, stacked, labels, groups=people, cv=LeaveOneGroupOut())
-    return guessed(actors, found.tolist())
-
-
-def report_peers(actors: Dataset, model: Model) -> None:
+def report_peers(actors: Dataset) -> None:
     table("Method, one person left out", "Balanced accuracy")
-    line("1-NN with DTW", balanced(nearest_by_dtw(actors)))
-    has_aeon = importlib.util.find_spec("aeon")
-    line("MiniRocket + ridge", balanced(minirocket(actors)) if has_aeon else "needs aeon")
-    for name in ("sss_knn", "dtw_svm", model.method.name):
-        line(f"`{name}`", balanced(evaluate_method(actors, find_method(name), batch=ONE_CORE)))
+    for name, figures in compared(actors, bone_directions, ONE_CORE):
+        line(name, balanced(figures))
 
 
 def main() -> None:
@@ -228,7 +199,7 @@ def main() -> None:
     report_trackers(arguments.data, shipped)
     segmenter.report(arguments.data)
     if not arguments.no_peers:
-        report_peers(actors, shipped)
+        report_peers(actors)
 
 
 if __name__ == "__main__":

@@ -4,30 +4,25 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-import importlib.util
-from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from benchmarks.peers import compared
 from benchmarks.tables import line, table
-from emotion_perception.features import dtw
 from emotion_perception.features.aligned import channels
 from emotion_perception.features.streams import DEFAULT_POINTS
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
-from emotion_perception.models.registry import find_method
-from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import FACE_68, FACE_MESH, KINECT_HD_FACE
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
-from emotion_perception.study.evaluation import evaluate_method, evaluate_models
+from emotion_perception.study.evaluation import evaluate_models
 from emotion_perception.study.metrics import Predictions, summarise
 from emotion_perception.study.views import ONE_MESH, load_views, reduced
 
-Peer = Callable[[Sequence[Points], np.ndarray, Sequence[Points]], np.ndarray]
 """From training series and their classes, and test series, to the latter's classes."""
 
 
@@ -118,41 +113,15 @@ def report_adaptation(actors: Dataset, model: Model) -> None:
         calibration_line(name, evaluate_models(actors, {"face": model}, **options))
 
 
-def nearest_by_dtw(train: Sequence[Points], classes: np.ndarray, test: Sequence[Points]) -> Any:
-    return classes[[np.argmin([dtw.align(clip, known)[0] for known in train]) for clip in test]]
-
-
-def minirocket(train: Sequence[Points], classes: np.ndarray, test: Sequence[Points]) -> Any:
-    from aeon.classification.convolution_based import MiniRocketClassifier
-    from scipy.ndimage import zoom
-
-    def stacked(clips: Sequence[Points]) -> Any:
-        return np.array([zoom(clip.T, (1, 56 / len(clip)), order=1) for clip in clips])
-
-    return MiniRocketClassifier(random_state=0).fit(stacked(train), classes).predict(stacked(test))
-
-
-def by_person(actors: Dataset, peer: Peer) -> dict[str, Any]:
-    """Leave each person out. Peers get the papers' 18 points, in the face's own frame."""
-    clips = (take.clips["face"].positions for take in actors.takes)
-    series = [channels(clip, "face", DEFAULT_POINTS["face"])[0] for clip in clips]
-    people = np.array([take.row.person for take in actors.takes])
-    truth = np.array([actors.labels.index(take.row.label) for take in actors.takes])
-    guesses = np.empty_like(truth)
-    for person in actors.people:
-        train, test = np.flatnonzero(people != person), np.flatnonzero(people == person)
-        guesses[test] = peer([series[i] for i in train], truth[train], [series[i] for i in test])
-    certain = np.eye(len(actors.labels))[guesses]
-    return summarise(Predictions(actors.labels, truth, certain, people.tolist()), 0)
+def facs_points(take: Take) -> np.ndarray:
+    """What the peers see: the paper's 18 points, in the face's own frame."""
+    return channels(take.clips["face"].positions, "face", DEFAULT_POINTS["face"])[0]
 
 
 def report_peers(actors: Dataset, batch: Batch) -> None:
     table("Trained on RAVDESS, one person left out", "Accuracy")
-    line("1-NN with DTW", percent(by_person(actors, nearest_by_dtw)))
-    has_aeon = importlib.util.find_spec("aeon")
-    line("MiniRocket + ridge", percent(by_person(actors, minirocket)) if has_aeon else "needs aeon")
-    for name in ("dtw_svm", "sss_knn", "shape_net"):
-        line(f"`{name}`", percent(evaluate_method(actors, find_method(name), batch=batch)))
+    for name, figures in compared(actors, facs_points, batch):
+        line(name, percent(figures))
 
 
 def main() -> None:

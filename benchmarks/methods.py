@@ -9,8 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.body_accuracy import ONE_CORE, minirocket
+from benchmarks.body_accuracy import ONE_CORE, bone_directions
 from benchmarks.measuring import best_times, faster
+from benchmarks.peers import minirocket
 from emotion_perception.features import dtw
 from emotion_perception.models.dtw_svm import DtwSvm
 from emotion_perception.models.scaling import scale
@@ -69,8 +70,8 @@ def by_person(dataset: Dataset) -> None:
         # A copy, so that nothing is remembered from an earlier round.
         return evaluate_method(copy.deepcopy(dataset), StatsRidge(), batch=ONE_CORE)
 
-    assert ours()["balanced_accuracy"] > minirocket(dataset)["balanced_accuracy"]
-    ours_s, peer_s = best_times(ours, lambda: minirocket(dataset), least_rounds=2)
+    assert ours()["balanced_accuracy"] > minirocket(dataset, bone_directions)["balanced_accuracy"]
+    ours_s, peer_s = best_times(ours, lambda: minirocket(dataset, bone_directions), least_rounds=2)
     faster("Train and evaluate `stats_ridge` by person", ours_s, "MiniRocket + ridge", peer_s, 2)
 
 
