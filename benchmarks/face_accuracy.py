@@ -23,8 +23,6 @@ from emotion_perception.study.evaluation import evaluate_models
 from emotion_perception.study.metrics import Predictions, summarise
 from emotion_perception.study.views import ONE_MESH, load_views, reduced
 
-"""From training series and their classes, and test series, to the latter's classes."""
-
 
 def percent(figures: dict[str, Any]) -> str:
     low, high = figures["accuracy_interval"]
