@@ -3,6 +3,7 @@
 import contextlib
 import json
 import subprocess
+import time
 import uuid
 
 import pytest
@@ -62,4 +63,9 @@ def two_hosts():
         for host in (first, second):
             host.run(f"ip address add {host.address}/30 dev cable")
             host.run("ip link set cable up")
+        # The kernel takes up to a second to call a link running, and Fast DDS looks only once.
+        for _ in range(100):
+            if all(b"state UP" in host.run("ip link show cable") for host in (first, second)):
+                break
+            time.sleep(0.1)
         yield first, second
