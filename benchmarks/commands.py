@@ -21,9 +21,11 @@ from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import open_recording, write_recording
 
 FPS = 30
-COMMAND = "import sys, emotion_perception.cli.main as cli; assert cli.main() == 0"
+COMMAND = "import emotion_perception.cli.main as cli; assert cli.main() == 0"
 PEAK_KB = """
-print(*[line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")])
+import atexit, pathlib
+status = pathlib.Path("/proc/self/status")
+atexit.register(lambda: print(status.read_text().partition("VmHWM:")[2].split()[0]))
 """
 DECODE = """
 import sys, pathlib, rosbags.highlevel
@@ -41,7 +43,7 @@ class Run(NamedTuple):
 
 def run(*arguments: object, program: str = COMMAND, **environment: str) -> Run:
     with tempfile.TemporaryFile() as output:
-        command = [sys.executable, "-c", program + PEAK_KB, *map(str, arguments)]
+        command = [sys.executable, "-c", PEAK_KB + program, *map(str, arguments)]
         began = time.perf_counter()
         subprocess.run(command, stdout=output, env=os.environ | environment, check=True)
         seconds = time.perf_counter() - began
@@ -79,7 +81,7 @@ def long_bags(data: Path) -> None:
 def two_cores(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_recording(bag := Path(folder, "bag"), visit(data, 30))
-        alone, spread = (run("annotate", *[bag] * 24, *jobs) for jobs in (("-j", 1), ()))
+        alone, spread = (run("annotate", *[bag] * 24, *jobs) for jobs in (("-j", 1), ("-j", 2)))
         assert alone.lines == spread.lines
         faster(
             "`annotate`, 24 half-hour bags on two cores",

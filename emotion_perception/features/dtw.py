@@ -98,8 +98,6 @@ def _accumulate(
         stop = min(m, i + band + max(0, m - n) + 1) * step
         own, above = local[i % 4, start:stop], costs[i % rows_kept, start:]
         here = costs[(i + 1) % rows_kept, start:]
-        for k in range(len(own)):
-            own[k] = own[k] if manhattan else math.sqrt(own[k])
         here[:step] = _FAR
         for k in range(len(own)):
             here[k + step] = own[k] + min(min(above[k], above[k + step]), here[k])
@@ -109,7 +107,8 @@ def _accumulate(
 @finite_kernel
 def _local_costs(block: Series, columns: Series, manhattan: bool, local: Series) -> None:
     """Compare four frames with every column, four channels at a time, to keep them in registers."""
-    local[:] = 0
+    flat = local.ravel()
+    flat[:] = 0
     first, second, third, fourth = local[0], local[1], local[2], local[3]
     for group in range(len(columns)):
         a, b = _four(block[0], group), _four(block[1], group)
@@ -121,6 +120,8 @@ def _local_costs(block: Series, columns: Series, manhattan: bool, local: Series)
             second[k] += _gap(b, column, manhattan)
             third[k] += _gap(c, column, manhattan)
             fourth[k] += _gap(d, column, manhattan)
+    for k in range(0 if manhattan else len(flat)):
+        flat[k] = math.sqrt(flat[k])
 
 
 Four = tuple[np.float32, np.float32, np.float32, np.float32]

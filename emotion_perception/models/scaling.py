@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
-import warnings
-
 import numpy as np
+from numpy.typing import NDArray
 
 from emotion_perception.features.dtw import Series
 from emotion_perception.jit import kernel
@@ -19,16 +18,30 @@ def fit_scaling(rows: Series, kind: str = "standard") -> Series:
     `standard` gives mean 0 and deviation 1; `range` gives 0 to 1, as Weka does. A feature that is
     constant, or never there, gets the factor 0.
     """
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", RuntimeWarning)  # for features that are never there
-        mean = np.nanmean(rows, axis=0, dtype=np.float64)
-        if kind == "range":
-            origin = np.nanmin(rows, axis=0)
-            spread = np.nanmax(rows, axis=0) - origin
-        else:
-            origin, spread = mean, np.nanstd(rows, axis=0, dtype=np.float64)
+    mean, deviation, least, most = _moments(rows)
+    origin, spread = (least, most - least) if kind == "range" else (mean, deviation)
     factor = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 1e-5)
     return np.nan_to_num([origin, factor, (mean - origin) * factor]).astype(np.float32)
+
+
+@kernel
+def _moments(rows: Series) -> NDArray[np.float64]:
+    """Each column's mean, deviation, least and most, over its finite values. NaN without any."""
+    sums = np.zeros((3, rows.shape[1]))
+    counts, totals, squares = sums[0], sums[1], sums[2]
+    least, most = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
+    for row in rows:
+        for column in range(len(row)):
+            if np.isfinite(value := np.float64(row[column])):
+                counts[column] += 1
+                totals[column] += value
+                squares[column] += value * value
+                least[column], most[column] = min(least[column], value), max(most[column], value)
+    mean = totals / counts
+    unseen = mean * 0
+    return np.stack(
+        (mean, np.sqrt(np.abs(squares / counts - mean**2)), least + unseen, most + unseen)
+    )
 
 
 @kernel

@@ -59,7 +59,6 @@ def calibrate(scores: Scores, classes: Indices) -> tuple[float, float]:
     Rows of NaN were never held out. Returns the factor and its class-balanced log loss.
     """
     from scipy.optimize import minimize_scalar
-    from scipy.special import log_softmax
 
     held_out = ~np.isnan(scores[:, 0])
     if not held_out.any():
@@ -71,8 +70,13 @@ def calibrate(scores: Scores, classes: Indices) -> tuple[float, float]:
     targets *= balancing_weights(classes)[:, None]
     unit = 1 / max(float(scores.std(axis=1).mean()), 1e-12)
 
+    # With each row's best score at 0, nothing overflows. Classes run down, which sums faster.
+    gaps = np.ascontiguousarray((scores - scores.max(axis=1, keepdims=True)).T) * unit
+    weights, fit = targets.sum(axis=1), float(np.vdot(targets.T, gaps))
+
     def loss(log_factor: float) -> float:
-        return float(-(targets * log_softmax(scores * unit * np.exp(log_factor), axis=1)).sum())
+        factor = np.exp(log_factor)
+        return float(weights @ np.log(np.exp(factor * gaps).sum(axis=0)) - factor * fit)
 
     best = minimize_scalar(loss, bounds=(-4, 4), method="bounded", options={"xatol": 1e-3})
     return float(unit * np.exp(best.x)), float(best.fun)

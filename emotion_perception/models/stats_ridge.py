@@ -109,7 +109,7 @@ class StatsRidge(Method):
         held_out = ridge.held_out(penalties)
         penalty, _ = choose(held_out, classes)
 
-        strangeness = [_strangeness(*pair) for pair in zip(features, rows, strict=True)]
+        strangeness = _strangeness(features, rows)
         usual = Usual(
             float(np.median(frames[whole])),
             max(float(np.quantile(strangeness, _USUAL_QUANTILE)), 1.0),
@@ -160,7 +160,7 @@ class _Reader(WindowReader):
         row = scale(features[np.newaxis], arrays["scaling"])[0]
         scores = row @ arrays["weights"][:-1] + arrays["weights"][-1]
         length = self._usual.length(len(clip))
-        trust = self._usual.trust(_strangeness(features, row), swing)
+        trust = self._usual.trust(_strangeness(features[np.newaxis], row[np.newaxis])[0], swing)
         own = self._habit.discounted(scores)
         if final:
             self._habit.learn(scores, length)
@@ -226,7 +226,13 @@ def _tolerant_scaling(features: Series, offsets: Series) -> Series:
 
 
 @kernel
-def _strangeness(features: Series, scaled: Series) -> float:
-    """The mean square of the scaled features that were seen: about 1 for a training clip."""
-    seen = scaled[np.isfinite(features)]
-    return float((seen * seen).mean())
+def _strangeness(features: Series, scaled: Series) -> Scores:
+    """Each row's mean square of the scaled features that were seen: about 1 for a training clip."""
+    means = np.empty(len(features))
+    for row in range(len(features)):
+        total, count = 0.0, 0
+        for column in range(features.shape[1]):
+            if np.isfinite(features[row, column]):
+                total, count = total + scaled[row, column] ** 2, count + 1
+        means[row] = total / count
+    return means
