@@ -18,30 +18,29 @@ def fit_scaling(rows: Series, kind: str = "standard") -> Series:
     `standard` gives mean 0 and deviation 1; `range` gives 0 to 1, as Weka does. A feature that is
     constant, or never there, gets the factor 0.
     """
-    mean, deviation, least, most = _moments(rows)
-    origin, spread = (least, most - least) if kind == "range" else (mean, deviation)
+    counts, totals, squares = _sums(rows)
+    with np.errstate(invalid="ignore"):  # for features that are never there
+        mean = totals / counts
+        origin, spread = mean, np.sqrt(abs(squares / counts - mean**2))
+    if kind == "range":
+        origin = np.fmin.reduce(rows)
+        spread = np.fmax.reduce(rows) - origin
     factor = np.divide(1, spread, out=np.zeros(len(spread)), where=spread > 1e-5)
     return np.nan_to_num([origin, factor, (mean - origin) * factor]).astype(np.float32)
 
 
 @kernel
-def _moments(rows: Series) -> NDArray[np.float64]:
-    """Each column's mean, deviation, least and most, over its finite values. NaN without any."""
+def _sums(rows: Series) -> NDArray[np.float64]:
+    """The count, sum and sum of squares of each column's finite values: (3, features)."""
     sums = np.zeros((3, rows.shape[1]))
-    counts, totals, squares = sums[0], sums[1], sums[2]
-    least, most = np.full(len(counts), np.inf), np.full(len(counts), -np.inf)
-    for row in rows:
-        for column in range(len(row)):
-            if np.isfinite(value := np.float64(row[column])):
-                counts[column] += 1
-                totals[column] += value
-                squares[column] += value * value
-                least[column], most[column] = min(least[column], value), max(most[column], value)
-    mean = totals / counts
-    unseen = mean * 0
-    return np.stack(
-        (mean, np.sqrt(np.abs(squares / counts - mean**2)), least + unseen, most + unseen)
-    )
+    for row in range(len(rows)):
+        for column in range(rows.shape[1]):
+            value = np.float64(rows[row, column])
+            if np.isfinite(value):
+                sums[0, column] += 1
+                sums[1, column] += value
+                sums[2, column] += value * value
+    return sums
 
 
 @kernel
