@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,7 +81,7 @@ class Svm:
 def _similarity(
     settings: SvmSettings,
     products: NDArray[np.float64],
-    row_squares: NDArray[np.floating],
+    row_squares: NDArray[np.floating[Any]],
     column_squares: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     if settings.kernel == "rbf":
@@ -89,7 +89,7 @@ def _similarity(
         return np.asarray(np.exp(-settings.gamma * squared))
     if settings.kernel == "linear":
         return settings.gamma * products
-    return (settings.gamma * products + 1) ** settings.degree
+    return np.asarray((settings.gamma * products + 1) ** settings.degree)
 
 
 def _solve(

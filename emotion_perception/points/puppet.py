@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
@@ -149,7 +151,7 @@ def face(**actions: float) -> Points:
 
 
 def placed(
-    points: NDArray[np.floating], at: ArrayLike = (0, 0.3, 2.5), turn_deg: float = 0
+    points: NDArray[np.floating[Any]], at: ArrayLike = (0, 0.3, 2.5), turn_deg: float = 0
 ) -> Points:
     """Stand posed points (..., 3) before a sensor, facing it. The result is in optical axes."""
     cos, sin = np.cos(np.radians(turn_deg)), np.sin(np.radians(turn_deg))

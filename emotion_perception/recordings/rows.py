@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import repeat
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -144,7 +144,7 @@ def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
     return round(time * ns_per_unit)
 
 
-def even_stamps(numbers: Sequence[int] | NDArray[np.floating], fps: float) -> list[int]:
+def even_stamps(numbers: Sequence[int] | NDArray[np.floating[Any]], fps: float) -> list[int]:
     """Stamp frames by their numbers."""
     if not fps:
         raise InputError("the file has no times: give its frame rate with --fps")

@@ -7,6 +7,7 @@ import warnings
 from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -128,7 +129,7 @@ def _between(named: Points, modality: Modality, start: str, end: str) -> NDArray
         return named[:, names.index(end)].astype(np.float64) - named[:, names.index(start)]
 
 
-def _median(values: NDArray[np.floating]) -> NDArray[np.float64]:
+def _median(values: NDArray[np.floating[Any]]) -> NDArray[np.float64]:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", RuntimeWarning)
         return np.nanmedian(values, axis=0)
