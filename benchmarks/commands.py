@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 import json
 import os
+import re
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -17,7 +19,9 @@ import numpy as np
 
 from benchmarks.measuring import best_times, duration, faster, within
 from benchmarks.tables import line, table
+from emotion_perception.points import puppet
 from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.layouts import AZURE_KINECT
 from emotion_perception.recordings import open_recording, write_recording
 
 FPS = 30
@@ -139,6 +143,14 @@ def _inputs(data: Path, folder: Path, times: int) -> dict[str, tuple]:
         "`annotate`": ("annotate", files[".mcap"]),
         "`convert` to CSV": ("convert", files[".mcap"], folder / "out.csv"),
         "`classify`": ("classify", manifest, "-j", 1),
+        "`label`": ("label", manifest, "-o", folder / "label.html", "-j", 1),
+        "`merge`": (
+            "merge",
+            manifest,
+            shutil.copy(manifest, folder / "other.csv"),
+            "-o",
+            folder / "merged.csv",
+        ),
         "`train`": ("train", *study, "-o", folder / "model.npz"),
         "`evaluate`": ("evaluate", *study),
     }
@@ -147,12 +159,19 @@ def _inputs(data: Path, folder: Path, times: int) -> dict[str, tuple]:
 def _repeated_files(data: Path, folder: Path, count: int) -> dict[str, Path]:
     """Files of the formats that we only read, lengthened to `count` frames."""
 
-    def lengthened(source: Path, header_lines: int, row: str = "{text}") -> Path:
+    def lengthened(source: Path, header_lines: int, row: str = "{text}", times: int = 0) -> Path:
+        """`row` renumbers a line, and `rest` is what follows its first `times` cells."""
         lines = source.read_text().splitlines()
         header = [f"Frames: {count}" if text.startswith("Frames:") else text for text in lines]
         body = zip(range(count), itertools.cycle(lines[header_lines:]))
         rows = (
-            row.format(text=text, index=i, time=i / FPS, rest=text.split(",", 2)[-1])
+            row.format(
+                text=text,
+                i=i,
+                time=i / FPS,
+                ticks=i * 333_333,
+                rest=re.split("[,\t]", text, maxsplit=times)[-1],
+            )
             for i, text in body
         )
         (folder / source.name).write_text("\n".join([*header[:header_lines], *rows]))
@@ -164,12 +183,25 @@ def _repeated_files(data: Path, folder: Path, count: int) -> dict[str, Path]:
     (folder / "take.json").write_text(
         json.dumps([s | {"record_timestamp": 33 * i} for i, s in timed])
     )
+    joints = np.nan_to_num(puppet.in_layout(puppet.placed(puppet.body()), AZURE_KINECT)) * 1000
+    bodies = [{"body_id": 1, "joint_positions": joints.tolist()}]
+    frames = [{"bodies": bodies, "timestamp_usec": 33_333 * i} for i in range(count)]
+    (folder / "azure.json").write_text(
+        json.dumps({"frames": frames, "joint_names": AZURE_KINECT.points})
+    )
     return {
         "BVH": lengthened(bvh, bvh.read_text().partition("Frame Time")[0].count("\n") + 1),
         "PRECOG": lengthened(data / "kinect1-precog/Seq1_1.csv", 1),
         "OpenFace": lengthened(
-            data / "face-ravdess/01-01-03-01-01-01-01.csv", 1, "{index},{time},{rest}"
+            data / "face-ravdess/01-01-03-01-01-01-01.csv", 1, "{i},{time},{rest}", 2
         ),
+        "Kinect, no header": lengthened(
+            data / "formats/kinect2-headerless/wave.csv", 0, "{ticks},{rest}", 1
+        ),
+        "Qualisys-style": lengthened(
+            data / "formats/kinect2-qualisys/trial7.tsv", 12, "{i}\t{time}\t{rest}", 2
+        ),
+        "Azure JSON": folder / "azure.json",
         "Kinectron JSON": folder / "take.json",
     }
 
