@@ -85,7 +85,7 @@ class Reader:
         for name in ("segmenter", "classifier"):
             self.graph.start(name, **nodes[name], **PATIENT)
         if "replay" not in self.graph.processes:
-            self.graph.start("replay", autostart=False, rate=0, loop=True)
+            self.graph.start("replay", autostart=False, rate=30, loop=True)
         for name in ("segmenter", "classifier"):
             self.graph.wait(lambda name=name: "Active" in self.graph.log(name))
 
@@ -113,6 +113,8 @@ class Reader:
             # Each countdown starts with the frame after a take.
             self.load(script.labels * script.takes, script.countdown + 1 / FPS, script.seconds)
             self.graph.wait(lambda: self.graph.node.count_subscribers("bodies") > 1)
+            # The puppet ignores prompts, so a take that is lost to discovery would shift the rest.
+            self.graph.spin(1.5)
             self.play_until(lambda: process.poll() is not None)
             assert process.returncode == 0, self.graph.log("record")
         finally:
