@@ -69,7 +69,7 @@ def load_models(
     return {
         modality: load_model(path, modality)
         for modality, path in zip(MODALITIES, (body, face), strict=True)
-        if path != "none" and (path != "default" or (DEFAULT_FOLDER / f"{modality}.npz").exists())
+        if path != "none"
     }
 
 
