@@ -15,7 +15,6 @@ rosidl_generate_interfaces(${PROJECT_NAME} ${messages}
 # ament_python_install_package would clash with the generated package of the same name.
 ament_get_python_install_dir(python_dir)
 install(DIRECTORY ${PROJECT_NAME} DESTINATION "${python_dir}" PATTERN __pycache__ EXCLUDE)
-install(DIRECTORY msg/ DESTINATION "${python_dir}/${PROJECT_NAME}/definitions")
 # The bag reader parses the definitions, as it does where there is no ROS.
 install(FILES ${messages} DESTINATION "${python_dir}/${PROJECT_NAME}/definitions")
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
