@@ -32,19 +32,24 @@ def channels(clip: Points, modality: Modality, points: tuple[str, ...]) -> tuple
     A body's raw channels are its joints' rotations, and a face's are its points' coordinates.
     Only the given `points` are looked at.
     """
-    used = _places(modality, points)
     if modality == "face":
-        coordinates = to_face_frame(clip)[:, used].reshape(len(clip), -1)
+        coordinates = to_face_frame(clip)[:, _places(modality, points)].reshape(len(clip), -1)
         return np.ascontiguousarray(coordinates), np.empty((len(clip), 0), np.float32)
-    masked = np.full_like(clip, np.nan)
-    masked[:, used] = clip[:, used]
-    body = to_body_frame(masked)
+    body = to_body_frame(clip * _body_mask(points))
     return hierarchical_rotations(body).reshape(len(clip), -1), body.reshape(len(clip), -1)
 
 
 @cache
 def _places(modality: Modality, points: tuple[str, ...]) -> NDArray[np.int64]:
     return np.array([NAMED_POINTS[modality].index(name) for name in points])
+
+
+@cache
+def _body_mask(points: tuple[str, ...]) -> Points:
+    """(body points, 3): 1 for these points, and NaN for the others."""
+    mask = np.full((len(NAMED_POINTS["body"]), 3), np.nan, np.float32)
+    mask[_places("body", points)] = 1
+    return mask
 
 
 @dataclass(frozen=True)
@@ -84,7 +89,7 @@ class AlignmentSettings(Settings):
         rate_hz = RATE_HZ * max(frames - 1, 1) / max(len(raw) - 1, 1)
         raw = stretch(raw, self.frames)
         # A missing channel takes the reference's values, and so pulls the alignment little.
-        comparable = np.where(np.isfinite(raw), raw, stretch(reference, len(raw)))
+        comparable = _filled(raw, stretch(reference, len(raw)))
         matches = dtw.align(comparable, reference, self.metric, self.band)[1]
         groups = {"raw": dtw.warp(raw, matches)}
         if body.size and self.groups != ("raw",):
@@ -114,6 +119,17 @@ def stretch(series: Series, frames: int) -> Series:
 
 
 @kernel
+def _filled(series: Series, others: Series) -> Series:
+    """Take what (frames, channels) lacks from `others` of that shape."""
+    filled = np.empty(series.shape, np.float32)
+    for t in range(len(series)):
+        for channel in range(series.shape[1]):
+            value, other = series[t, channel], others[t, channel]
+            filled[t, channel] = value if math.isfinite(value) else other
+    return filled
+
+
+@kernel
 def _pool(values: Series, steps: int, is_movement: bool) -> Series:
     """Sum (frames, features) up for each stretch of time: a pose by its mean and spread.
 
@@ -126,9 +142,8 @@ def _pool(values: Series, steps: int, is_movement: bool) -> Series:
         sums, squares = np.zeros(values.shape[1]), np.zeros(values.shape[1])
         for t in range(first, stop):
             for feature in range(values.shape[1]):
-                value = np.float64(values[t, feature])
-                if is_movement:
-                    value = np.sqrt(abs(value))
+                value = values[t, feature]
+                value = np.float64(math.sqrt(abs(value)) if is_movement else value)
                 sums[feature] += value
                 squares[feature] += value * value
         for feature in range(values.shape[1]):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,11 +16,15 @@ Matches = NDArray[np.int64]
 
 _FAR = np.float32(1e30)
 
-# A clip is warped onto one reference, or onto many side by side, each in a lane of the processor's
-# vectors. The count is given as a tuple's length, since numba then knows it when it compiles.
-Lanes = tuple[int, ...]
-_ALONE: Lanes = (0,)
-_SIDE_BY_SIDE: Lanes = (0,) * 16
+_LANES = 16
+"""The frames of a reference that are compared side by side, in the processor's vectors."""
+_TILE = 4 * _LANES
+_SLANT = np.array([lane - row for row in range(4) for lane in range(_LANES)])
+"""How far each cell of a tile lies from the diagonal through its corner."""
+
+Four = tuple[np.float32, np.float32, np.float32, np.float32]
+Manhattan = Literal[True] | None
+"""None and not False, as numba compiles each type apart. With a bool it computes both metrics."""
 
 
 def align(
@@ -31,116 +36,155 @@ def align(
     (clip frame, reference frame). With a Sakoe-Chiba `band`, matches stray at most that many frames
     from the diagonal, beyond what the difference in length forces.
     """
-    columns = _interleave(reference, np.array([0, len(reference)]), 1)
-    costs = _accumulate(clip, columns, _ALONE, metric == "manhattan", band, len(clip) + 1)
-    return float(costs[-1, -1]), _trace_back(costs)
+    manhattan = metric == "manhattan" or None
+    return _match(clip, _tiles(reference), len(reference), manhattan, band, True)
 
 
 def pairwise_distances(clips: Sequence[Series], metric: str = "euclidean") -> Series:
     """`align`'s distance, with no band, between each two clips: (clips, clips)."""
+    # Longest first, so that the longer of two clips is the one that fills the lanes.
     order = np.argsort([-len(clip) for clip in clips], kind="stable")
     stops = np.cumsum([0, *(len(clips[index]) for index in order)])
     frames = np.concatenate([clips[index] for index in order])
     places = order.argsort()
-    return _pairwise(frames, stops, metric == "manhattan")[np.ix_(places, places)]
+    return _pairwise(frames, stops, metric == "manhattan" or None)[np.ix_(places, places)]
 
 
 @finite_kernel
-def _pairwise(frames: Series, stops: NDArray[np.int64], manhattan: bool) -> Series:
-    """The clips lie end to end in `frames`, longest first, so that lanes waste little."""
-    count, lanes = len(stops) - 1, len(_SIDE_BY_SIDE)
+def _pairwise(frames: Series, stops: NDArray[np.int64], manhattan: Manhattan) -> Series:
+    """The clips lie end to end in `frames`, each from one of the `stops` to the next."""
+    count = len(stops) - 1
     distances = np.zeros((count, count), np.float32)
-    for first in range(0, count, lanes):
-        columns = _interleave(frames, stops[first : first + lanes + 1], lanes)
-        for a in range(first + 1, count):
-            clip = frames[stops[a] : stops[a + 1]]
-            costs = _accumulate(clip, columns, _SIDE_BY_SIDE, manhattan, 0, 2)[len(clip) % 2]
-            for b in range(first, min(first + lanes, a)):
-                distances[a, b] = distances[b, a] = costs[
-                    (stops[b + 1] - stops[b]) * lanes + b - first
-                ]
+    for a in range(count):
+        reference = frames[stops[a] : stops[a + 1]]
+        tiles = _tiles(reference)
+        for b in range(a + 1, count):
+            clip = frames[stops[b] : stops[b + 1]]
+            distance, _ = _match(clip, tiles, len(reference), manhattan, 0, False)
+            distances[a, b] = distances[b, a] = distance
     return distances
 
 
 @kernel
-def _interleave(frames: Series, stops: NDArray[np.int64], lanes: int) -> Series:
-    """Lay clips out as (channels in fours, 4, frames x lanes), padded with zeros."""
-    channels = frames.shape[1]
-    columns = np.zeros(((channels + 3) // 4, 4, (stops[1] - stops[0]) * lanes), np.float32)
-    for lane in range(len(stops) - 1):
-        for t in range(stops[lane + 1] - stops[lane]):
-            for channel in range(channels):
-                columns[channel // 4, channel % 4, t * lanes + lane] = frames[
-                    stops[lane] + t, channel
-                ]
-    return columns
+def _blank_tiles(count: int) -> Series:
+    """Zeros, (count, 4 x lanes), that start on a cache line, so that no vector straddles two."""
+    spare = np.zeros(count * _TILE + _LANES, np.float32)
+    skip = -np.int64(spare.ctypes.data // 4) % _LANES
+    return spare[skip : skip + count * _TILE].reshape(count, _TILE)
+
+
+@kernel
+def _tiles(reference: Series) -> Series:
+    """Lay (m, channels) out as (channels / 4, m / lanes, 4 channels x lanes), padded with zeros."""
+    m, channels = reference.shape
+    groups, count = -(-channels // 4), -(-m // _LANES)
+    tiles = _blank_tiles(groups * count).reshape(groups, count, _TILE)
+    for group in range(groups):
+        for t in range(m):
+            for k in range(4):
+                if 4 * group + k < channels:
+                    tiles[group, t // _LANES, k * _LANES + t % _LANES] = reference[t, 4 * group + k]
+    return tiles
 
 
 @finite_kernel
-def _accumulate(
-    clip: Series, columns: Series, lanes: Lanes, manhattan: bool, band: int, rows_kept: int
-) -> Series:
-    """The table of least costs, (rows_kept, (m + 1) x lanes). Row i lies at i % rows_kept."""
-    width, step = columns.shape[2], len(lanes)
-    n, m = len(clip), width // step
-    band = band or n + m
-    costs = np.full((rows_kept, width + step), _FAR, np.float32)
-    costs[0, :step] = 0
-    local = np.empty((4, width), np.float32)
-    block = np.zeros((4, 4 * len(columns)), np.float32)
-    for i in range(n):
-        if i % 4 == 0:
-            for row in range(min(4, n - i)):
-                for channel in range(clip.shape[1]):
-                    block[row, channel] = clip[i + row, channel]
-            _local_costs(block, columns, manhattan, local)
-        start = max(0, i - band - max(0, n - m)) * step
-        stop = min(m, i + band + max(0, m - n) + 1) * step
-        own, above = local[i % 4, start:stop], costs[i % rows_kept, start:]
-        here = costs[(i + 1) % rows_kept, start:]
-        here[:step] = _FAR
-        for k in range(len(own)):
-            here[k + step] = own[k] + min(min(above[k], above[k + step]), here[k])
-    return costs
+def _match(
+    clip: Series, tiles: Series, m: int, manhattan: Manhattan, band: int, trace: bool
+) -> tuple[float, Matches]:
+    """`align` to the `_tiles` of m frames. Without `trace` there are no matches, and no table."""
+    n = len(clip)
+    behind, ahead = (band or n) + max(0, n - m), (band or m) + max(0, m - n)
+    # The least costs. Only the band and its border are ever written or read.
+    costs = np.empty((n + 4 if trace else 5, m + 1), np.float32)
+    for j in range(m + 1):
+        costs[0, j] = _FAR if j else 0
+    block = np.zeros((4, 4 * len(tiles)), np.float32)
+    local = _blank_tiles(tiles.shape[1])
+    top = 0
+    for i in range(0, n, 4):
+        if trace:
+            top = i
+        elif i:
+            for j in range(m + 1):
+                costs[0, j] = costs[4, j]
+        for row in range(min(4, n - i)):
+            for channel in range(clip.shape[1]):
+                block[row, channel] = clip[i + row, channel]
+        _local_costs(block, tiles, manhattan, i - behind, i + ahead, local)
+        _sweep(local, max(0, i - behind), min(m, i + ahead + 4), costs[top : top + 5])
+    return float(costs[top + (n - 1) % 4 + 1, m]), _trace_back(costs, n if trace else 0, m)
 
 
 @finite_kernel
-def _local_costs(block: Series, columns: Series, manhattan: bool, local: Series) -> None:
-    """Compare four frames with every column, four channels at a time, to keep them in registers."""
-    flat = local.ravel()
-    flat[:] = 0
-    first, second, third, fourth = local[0], local[1], local[2], local[3]
-    for group in range(len(columns)):
-        a, b = _four(block[0], group), _four(block[1], group)
-        c, d = _four(block[2], group), _four(block[3], group)
-        w, x, y, z = columns[group, 0], columns[group, 1], columns[group, 2], columns[group, 3]
-        for k in range(len(w)):
-            column = (w[k], x[k], y[k], z[k])
-            first[k] += _gap(a, column, manhattan)
-            second[k] += _gap(b, column, manhattan)
-            third[k] += _gap(c, column, manhattan)
-            fourth[k] += _gap(d, column, manhattan)
-    for k in range(0 if manhattan else len(flat)):
-        flat[k] = math.sqrt(flat[k])
+def _sweep(local: Series, start: int, stop: int, rows: Series) -> None:
+    """From the first of five `rows` of the table, fill the others between two reference frames.
 
-
-Four = tuple[np.float32, np.float32, np.float32, np.float32]
-
-
-@finite_kernel
-def _four(frame: Series, group: int) -> Four:
-    return frame[4 * group], frame[4 * group + 1], frame[4 * group + 2], frame[4 * group + 3]
+    A cell waits for its left neighbour, so one row at a time would leave the processor idle.
+    """
+    corner = rows[0, start]
+    a = b = c = d = _FAR
+    rows[1, start] = rows[2, start] = rows[3, start] = rows[4, start] = _FAR
+    for j in range(np.uint32(start), np.uint32(stop)):
+        own, above = _four(local, j // _LANES, j % _LANES, _LANES), rows[0, j + 1]
+        next_a = own[0] + min(corner, above, a)
+        next_b = own[1] + min(a, next_a, b)
+        next_c = own[2] + min(b, next_b, c)
+        next_d = own[3] + min(c, next_c, d)
+        corner, a, b, c, d = above, next_a, next_b, next_c, next_d
+        rows[1, j + 1], rows[2, j + 1], rows[3, j + 1], rows[4, j + 1] = a, b, c, d
+    # The next four rows reach this much further.
+    for j in range(stop + 1, min(stop + 5, rows.shape[1])):
+        rows[4, j] = _FAR
 
 
 @finite_kernel
-def _gap(a: Four, b: Four, manhattan: bool) -> np.float32:
+def _local_costs(
+    block: Series, tiles: Series, manhattan: Manhattan, first: int, last: int, local: Series
+) -> None:
+    """Compare four frames with the reference, four channels at a time, to keep them in registers.
+
+    The band runs from `first` to `last` for the first frame, and moves on by one for each other.
+    The tiles that it touches are filled in `local`: (tiles, 4 frames x lanes).
+    """
+    span = range(
+        np.uint32(max(first, 0) // _LANES), np.uint32(min((last + 3) // _LANES + 1, len(local)))
+    )
+    for tile in span:
+        for k in range(_TILE):
+            local[tile, k] = 0
+    for group in range(len(tiles)):
+        a, b = _four(block, 0, 4 * group, 1), _four(block, 1, 4 * group, 1)
+        c, d = _four(block, 2, 4 * group, 1), _four(block, 3, 4 * group, 1)
+        columns = tiles[group]
+        for tile in span:
+            for k in range(_LANES):
+                column, sums = _four(columns, tile, k, _LANES), _four(local, tile, k, _LANES)
+                local[tile, k] = _add_gap(sums[0], a, column, manhattan)
+                local[tile, k + _LANES] = _add_gap(sums[1], b, column, manhattan)
+                local[tile, k + 2 * _LANES] = _add_gap(sums[2], c, column, manhattan)
+                local[tile, k + 3 * _LANES] = _add_gap(sums[3], d, column, manhattan)
+    for tile in span:
+        for k in range(_TILE):
+            cost = math.sqrt(local[tile, k]) if manhattan is None else local[tile, k]
+            inside = first - tile * _LANES <= _SLANT[k] <= last - tile * _LANES
+            local[tile, k] = cost if inside else _FAR
+
+
+@finite_kernel
+def _four(table: Series, row: int, at: int, step: int) -> Four:
+    return table[row, at], table[row, at + step], table[row, at + 2 * step], table[row, at + 3 * step]
+
+
+@finite_kernel
+def _add_gap(total: np.float32, a: Four, b: Four, manhattan: Manhattan) -> np.float32:
     w, x, y, z = a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3]
-    return abs(w) + abs(x) + abs(y) + abs(z) if manhattan else w * w + x * x + y * y + z * z
+    if manhattan is None:
+        return total + w * w + x * x + y * y + z * z
+    return total + abs(w) + abs(x) + abs(y) + abs(z)
 
 
 @finite_kernel
-def _trace_back(costs: Series) -> Matches:
-    i, j = costs.shape[0] - 1, costs.shape[1] - 1
+def _trace_back(costs: Series, i: int, j: int) -> Matches:
     matches = np.empty((i + j, 2), np.int64)
     step = len(matches)
     while i > 0 and j > 0:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import math
 
 import numpy as np
-from numpy.typing import NDArray
 
 from emotion_perception.features.dtw import Series
 from emotion_perception.jit import kernel
@@ -23,35 +22,45 @@ def movement_features(signals: Series, window_share: float, rate_hz: float) -> S
     clip's, and the variance as a multiple of the whole clip's. A still signal gives 0 for each.
     """
     frames, count, dimensions = signals.shape
-    half = max(1, round(window_share * frames / 2))
     features = np.empty((frames, 3, count), np.float32)
-    path, squares = np.zeros(frames), np.zeros(frames + 1)
-    sums = np.zeros((frames + 1, dimensions))
+    # Unsigned, so that numba need not look out for indices that count from the end.
+    half = np.uint32(max(1, round(window_share * frames / 2)))
+    per_frame, per_second = np.empty(frames), np.empty(frames)
+    for t in range(frames):
+        spanned = min(t + half, frames - 1) - max(t - half, 0)
+        per_frame[t], per_second[t] = 1 / (spanned + 1), rate_hz / max(spanned, 1)
+    # Running totals, which go on for half a window past each end: frame t's is at t + half + 1.
+    width = np.uint32(2 * half + 1)
+    sums, squares, path = np.zeros(frames + width), np.zeros(frames + width), np.zeros(frames + width)
+    steps, variances = np.empty(frames, np.float32), np.empty(frames)
     for signal in range(count):
         for t in range(frames):
-            step = square = 0.0
-            for d in range(dimensions):
-                value = float(signals[t, signal, d]) - signals[0, signal, d]
-                step += (signals[t, signal, d] - signals[max(t - 1, 0), signal, d]) ** 2
-                square += value * value
-                sums[t + 1, d] = sums[t, d] + value
-            path[t] = (path[t - 1] if t else 0.0) + math.sqrt(step)
-            squares[t + 1] = squares[t] + square
-        whole = _variance(sums, squares, 0, frames)
+            steps[t] = variances[t] = 0
+        whole = covered = 0.0
+        for d in range(dimensions):
+            total = square = 0.0
+            origin = before = signals[0, signal, d]
+            for t in range(frames):
+                value = signals[t, signal, d]
+                steps[t] += (value - before) * (value - before)
+                offset, before = np.float64(value - origin), value
+                total, square = total + offset, square + offset * offset
+                sums[t + half + 1], squares[t + half + 1] = total, square
+            for t in range(np.uint32(frames + half + 1), np.uint32(len(sums))):
+                sums[t], squares[t] = total, square
+            whole += square / frames - (total / frames) * (total / frames)
+            for t in range(frames):
+                mean = (sums[t + width] - sums[t]) * per_frame[t]
+                variances[t] += (squares[t + width] - squares[t]) * per_frame[t] - mean * mean
         for t in range(frames):
-            first, last = max(t - half, 0), min(t + half, frames - 1)
-            covered = path[last] - path[first]
-            features[t, 0, signal] = covered * rate_hz / max(last - first, 1)
-            features[t, 1, signal] = covered / (path[-1] + _STILL)
-            features[t, 2, signal] = _variance(sums, squares, first, last + 1) / (whole + _STILL)
+            steps[t] = math.sqrt(steps[t])
+        for t in range(frames + half):
+            covered += steps[t] if t < frames else 0
+            path[t + half + 1] = covered
+        per_path, per_variance = 1 / (covered + _STILL), 1 / (whole + _STILL)
+        for t in range(frames):
+            moved = path[t + width] - path[t + 1]
+            features[t, 0, signal] = moved * per_second[t]
+            features[t, 1, signal] = moved * per_path
+            features[t, 2, signal] = variances[t] * per_variance
     return features
-
-
-@kernel
-def _variance(
-    sums: NDArray[np.float64], squares: NDArray[np.float64], start: int, stop: int
-) -> float:
-    variance = (squares[stop] - squares[start]) / (stop - start)
-    for d in range(sums.shape[1]):
-        variance -= ((sums[stop, d] - sums[start, d]) / (stop - start)) ** 2
-    return float(variance)

@@ -108,7 +108,7 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         starts = np.linspace(0, spare, 1 + -(-2 * spare // length)).astype(int) if spare else (0,)
         points = self.points_used(modality)
         windows = (channels(clip[start : start + length], modality, points) for start in starts)
-        return [(raw, body) for raw, body in windows if np.isfinite(raw).any()]
+        return [(raw, body) for raw, body in windows if np.count_nonzero(np.isfinite(raw))]
 
     def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
         blank = np.zeros((1, len(NAMED_POINTS[modality]), 3), np.float32)
@@ -121,7 +121,10 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
 
         def judge(clip: Points) -> Probabilities | None:
             rows = [self.features(*window, reference) for window in self.describe(clip, modality)]
-            return svm(scale(np.array(rows), scaling)).mean(axis=0) if rows else None
+            if not rows:
+                return None
+            found = svm(scale(np.array(rows), scaling))
+            return found[0] if len(rows) == 1 else found.mean(axis=0)
 
         return lambda: _Reader(_WINDOW_S[modality], judge)
 

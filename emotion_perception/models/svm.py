@@ -3,16 +3,18 @@
 from __future__ import annotations
 
 import dataclasses
+import math
 from dataclasses import dataclass
 from itertools import combinations
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.features.dtw import Series
+from emotion_perception.jit import finite_kernel, kernel
 from emotion_perception.models.method import Arrays, Probabilities, check_shapes
-from emotion_perception.models.selection import Indices, Scores, choose, inner_folds, softmax
+from emotion_perception.models.selection import Indices, Scores, choose, inner_folds
 from emotion_perception.settings import Settings, setting
 
 S = TypeVar("S", bound="SvmSettings")
@@ -34,7 +36,7 @@ class SvmSettings(Settings):
 def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tuple[S, Arrays]:
     """Learn from (rows, features). Returns the settings as chosen, and the arrays of an `Svm`."""
     products = (rows @ rows.T).astype(np.float64)
-    squares = products.diagonal()
+    squares = products.diagonal().copy()
     unit = 1 / max(float(squares.mean()), 1e-9)
     widths = _WIDTHS if settings.kernel == "rbf" else (1.0,)
     folds = list(inner_folds(classes, groups))
@@ -46,7 +48,7 @@ def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tup
             scores = np.full((len(rows), classes.max() + 1), np.nan)
             for train, test in folds:
                 support, weights, offsets = _solve(gram[np.ix_(train, train)], classes[train], c)
-                scores[test] = _scores(gram[np.ix_(test, train[support])], weights, offsets)
+                scores[test] = gram[np.ix_(test, train[support])] @ weights + offsets
             held_out[dataclasses.replace(trial, c=c)] = scores
     chosen, factor = choose(held_out, classes)
     gram = _similarity(chosen, products, squares, squares)
@@ -68,28 +70,81 @@ class Svm:
         )
         self._settings = settings
         self._support = arrays["support"].astype(np.float32, copy=False)
-        self._squares = np.einsum("ij,ij->i", self._support, self._support, dtype=np.float64)
-        self._weights, self._offsets = arrays["weights"], arrays["offsets"]
+        self._squares = _squares(self._support)
+        self._weights = np.ascontiguousarray(arrays["weights"].T, np.float64)
+        self._offsets = arrays["offsets"].astype(np.float64)
 
     def __call__(self, rows: Series) -> Probabilities:
         """From (rows, features) to (rows, classes)."""
-        products = (rows @ self._support.T).astype(np.float64)
-        gram = _similarity(self._settings, products, (rows * rows).sum(axis=1), self._squares)
-        return softmax(_scores(gram, self._weights, self._offsets))
+        products = np.dot(rows, self._support.T).astype(np.float64)
+        gram = _similarity(self._settings, products, _squares(rows), self._squares)
+        return _probabilities(gram, self._weights, self._offsets)
+
+
+@finite_kernel
+def _squares(rows: Series) -> NDArray[np.float64]:
+    """The squared length of each of (rows, features)."""
+    squares = np.zeros(len(rows))
+    for row in range(len(rows)):
+        total = 0.0
+        for feature in range(rows.shape[1]):
+            total += np.float64(rows[row, feature]) * rows[row, feature]
+        squares[row] = total
+    return squares
+
+
+@finite_kernel
+def _probabilities(
+    gram: NDArray[np.float64], weights: NDArray[np.float64], offsets: Scores
+) -> Probabilities:
+    """The softmax of the scores, from (rows, support) and (classes, support) to (rows, classes).
+
+    For one row, NumPy would spend several times as long on its calls alone.
+    """
+    found = np.empty((len(gram), len(offsets)))
+    for row in range(len(gram)):
+        best, total = -1e300, 0.0
+        for label in range(len(offsets)):
+            score = offsets[label]
+            for k in range(gram.shape[1]):
+                score += gram[row, k] * weights[label, k]
+            found[row, label], best = score, max(best, score)
+        for label in range(len(offsets)):
+            found[row, label] = math.exp(found[row, label] - best)
+            total += found[row, label]
+        for label in range(len(offsets)):
+            found[row, label] /= total
+    return found
 
 
 def _similarity(
     settings: SvmSettings,
     products: NDArray[np.float64],
-    row_squares: NDArray[np.floating[Any]],
+    row_squares: NDArray[np.float64],
     column_squares: NDArray[np.float64],
 ) -> NDArray[np.float64]:
     if settings.kernel == "rbf":
-        squared = np.maximum(row_squares[:, None] + column_squares - 2 * products, 0)
-        return np.asarray(np.exp(-settings.gamma * squared))
+        exponents = _exponents(products, row_squares, column_squares, float(settings.gamma))
+        return np.asarray(np.exp(exponents, exponents))
     if settings.kernel == "linear":
         return settings.gamma * products
     return np.asarray((settings.gamma * products + 1) ** settings.degree)
+
+
+@kernel
+def _exponents(
+    products: NDArray[np.float64],
+    row_squares: NDArray[np.float64],
+    column_squares: NDArray[np.float64],
+    gamma: float,
+) -> NDArray[np.float64]:
+    """-gamma times the squared distances: (rows, columns), as the `products` are."""
+    exponents = np.empty(products.shape)
+    for i in range(len(row_squares)):
+        for j in range(len(column_squares)):
+            squared = row_squares[i] + column_squares[j] - 2 * products[i, j]
+            exponents[i, j] = -gamma * max(squared, 0.0)
+    return exponents
 
 
 def _solve(
@@ -115,7 +170,3 @@ def _solve(
             weights[:, side] += direction * pair
             offsets[side] += direction * offset
     return machine.support_, weights, offsets
-
-
-def _scores(gram: NDArray[np.float64], weights: NDArray[np.float64], offsets: Scores) -> Scores:
-    return gram @ weights + offsets
