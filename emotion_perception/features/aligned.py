@@ -11,10 +11,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.features import dtw
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.dtw import Matches, Series, warp
 from emotion_perception.features.movement import movement_features
 from emotion_perception.features.posture import limb_rotations, posture_features
-from emotion_perception.features.rotations import ROTATED_JOINTS, hierarchical_rotations
+from emotion_perception.features.rotations import hierarchical_rotations
 from emotion_perception.jit import kernel
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
@@ -22,8 +22,7 @@ from emotion_perception.points.frames import RATE_HZ, Points
 from emotion_perception.points.names import NAMED_POINTS, Modality
 from emotion_perception.settings import Settings, setting
 
-_MOVEMENT = ("limb_movement", "posture_movement")
-GROUPS = ("raw", "posture", *_MOVEMENT)
+GROUPS = ("raw", "posture", "limb_movement", "posture_movement")
 
 
 def channels(clip: Points, modality: Modality, points: tuple[str, ...]) -> tuple[Series, Series]:
@@ -80,27 +79,19 @@ class AlignmentSettings(Settings):
         groups = self.per_frame(raw, body, reference)
         if not self.steps:
             return np.concatenate(list(groups.values()), axis=None)
-        pooled = [_pool(values, self.steps, name in _MOVEMENT) for name, values in groups.items()]
-        return np.concatenate(pooled, axis=None)
+        poses = ("raw" in groups) + ("posture" in groups)
+        return _pool(tuple(groups.values()), poses, self.steps)
 
     def per_frame(self, raw: Series, body: Series, reference: Series) -> dict[str, Series]:
         """Warp a clip onto the reference. Returns each group as (reference frames, features)."""
-        frames = len(reference)
-        rate_hz = RATE_HZ * max(frames - 1, 1) / max(len(raw) - 1, 1)
+        rate_hz = RATE_HZ * max(len(reference) - 1, 1) / max(len(raw) - 1, 1)
         raw = stretch(raw, self.frames)
-        # A missing channel takes the reference's values, and so pulls the alignment little.
-        comparable = _filled(raw, stretch(reference, len(raw)))
-        matches = dtw.align(comparable, reference, self.metric, self.band)[1]
-        groups = {"raw": dtw.warp(raw, matches)}
+        matches = dtw.align(_comparable(raw, reference), reference, self.metric, self.band)[1]
+        found: tuple[Series, ...] = (warp(raw, matches),)
         if body.size and self.groups != ("raw",):
-            rotations = groups["raw"].reshape(frames, len(ROTATED_JOINTS), 3)
-            points = dtw.warp(stretch(body, self.frames), matches).reshape(frames, -1, 3)
-            groups["posture"] = posture = posture_features(points, rotations)
-            signals = (limb_rotations(rotations), posture.reshape(frames, -1, 1))
-            for name, signal in zip(_MOVEMENT, signals, strict=True):
-                moves = movement_features(signal, self.window_share, rate_hz)
-                groups[name] = moves.reshape(frames, -1)
-        return {name: values for name, values in groups.items() if name in self.groups}
+            body = stretch(body, self.frames)
+            found += _meta_features(found[0], body, matches, self.window_share, rate_hz)
+        return {name: x for name, x in zip(GROUPS, found, strict=False) if name in self.groups}
 
 
 @kernel
@@ -119,36 +110,59 @@ def stretch(series: Series, frames: int) -> Series:
 
 
 @kernel
-def _filled(series: Series, others: Series) -> Series:
-    """Take what (frames, channels) lacks from `others` of that shape."""
-    filled = np.empty(series.shape, np.float32)
-    for t in range(len(series)):
-        for channel in range(series.shape[1]):
-            value, other = series[t, channel], others[t, channel]
+def _comparable(raw: Series, reference: Series) -> Series:
+    """(frames, channels) with the reference's values where it has none, which pull DTW little."""
+    others, filled = stretch(reference, len(raw)), np.empty(raw.shape, np.float32)
+    for t in range(len(raw)):
+        for channel in range(raw.shape[1]):
+            value, other = raw[t, channel], others[t, channel]
             filled[t, channel] = value if math.isfinite(value) else other
     return filled
 
 
 @kernel
-def _pool(values: Series, steps: int, is_movement: bool) -> Series:
-    """Sum (frames, features) up for each stretch of time: a pose by its mean and spread.
+def _meta_features(
+    raw: Series, body: Series, matches: Matches, window_share: float, rate_hz: float
+) -> tuple[Series, Series, Series]:
+    """The last three `GROUPS`, as (frames, features). `raw` is warped, and `body` is not yet."""
+    frames = len(raw)
+    rotations = raw.reshape(frames, -1, 3)
+    posture = posture_features(warp(body, matches).reshape(frames, -1, 3), rotations)
+    limbs = movement_features(limb_rotations(rotations), window_share, rate_hz)
+    postures = movement_features(posture.reshape(frames, -1, 1), window_share, rate_hz)
+    return posture, limbs.reshape(frames, -1), postures.reshape(frames, -1)
 
-    Amounts of movement, and spreads, have long tails, so their roots are taken.
+
+@kernel
+def _pool(groups: tuple[Series, ...], poses: int, steps: int) -> Series:
+    """Sum each group's (frames, features) up for each stretch of time, all in one flat vector.
+
+    The first `poses` groups give means and spreads. The others are amounts of movement, and give
+    means alone. Those amounts, and spreads, have long tails, so their roots are taken.
     """
-    steps = min(steps, len(values))
-    pooled = np.empty((steps, 1 if is_movement else 2, values.shape[1]), np.float32)
-    for step in range(steps):
-        first, stop = step * len(values) // steps, (step + 1) * len(values) // steps
-        sums, squares = np.zeros(values.shape[1]), np.zeros(values.shape[1])
-        for t in range(first, stop):
-            for feature in range(values.shape[1]):
-                value = values[t, feature]
-                value = np.float64(math.sqrt(abs(value)) if is_movement else value)
-                sums[feature] += value
-                squares[feature] += value * value
-        for feature in range(values.shape[1]):
-            pooled[step, 0, feature] = mean = sums[feature] / (stop - first)
-            if not is_movement:
-                variance = abs(squares[feature] / (stop - first) - mean * mean)
-                pooled[step, 1, feature] = math.sqrt(math.sqrt(variance))
+    frames, width = len(groups[0]), 0
+    steps = min(steps, frames)
+    for index in range(len(groups)):
+        width += groups[index].shape[1] * (2 if index < poses else 1)
+    pooled, at = np.empty(steps * width, np.float32), 0
+    sums, squares = np.empty(width), np.empty(width)
+    for index in range(len(groups)):
+        values = groups[index]
+        count = values.shape[1]
+        for step in range(steps):
+            first, stop = step * frames // steps, (step + 1) * frames // steps
+            for feature in range(count):
+                sums[feature] = squares[feature] = 0
+            for t in range(first, stop):
+                for feature in range(count):
+                    value = values[t, feature]
+                    value = np.float64(value if index < poses else math.sqrt(abs(value)))
+                    sums[feature] += value
+                    squares[feature] += value * value
+            for feature in range(count):
+                pooled[at + feature] = mean = sums[feature] / (stop - first)
+                if index < poses:
+                    variance = abs(squares[feature] / (stop - first) - mean * mean)
+                    pooled[at + count + feature] = math.sqrt(math.sqrt(variance))
+            at += 2 * count if index < poses else count
     return pooled

@@ -1,10 +1,13 @@
-"""Dynamic time warping of multi-channel clips. All clips here must be finite."""
+"""Dynamic time warping of multi-channel clips.
+
+All clips here must be finite, with at least one frame and the same channels: kernels do not check.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Literal
+from typing import Literal, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,11 +20,18 @@ Matches = NDArray[np.int64]
 _FAR = np.float32(1e30)
 
 _LANES = 16
-"""The frames of a reference that are compared side by side, in the processor's vectors."""
 _TILE = 4 * _LANES
-_SLANT = np.array([lane - row for row in range(4) for lane in range(_LANES)])
+Tiles = NDArray[np.float32]
+"""Tiles end to end. Each holds four values for each of 16 frames of a reference, as (4, lanes), so
+that the frames lie side by side in the processor's vectors."""
+
+_SLANT = np.array([lane - row for row in range(4) for lane in range(_LANES)], np.int32)
 """How far each cell of a tile lies from the diagonal through its corner."""
 
+Index = cast(type[int], np.uint32)
+"""numba looks out for signed indices that count from the end, which slows an inner loop."""
+
+Span = tuple[int, int]
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
 Manhattan = Literal[True] | None
 """None and not False, as numba compiles each type apart. With a bool it computes both metrics."""
@@ -36,8 +46,7 @@ def align(
     (clip frame, reference frame). With a Sakoe-Chiba `band`, matches stray at most that many frames
     from the diagonal, beyond what the difference in length forces.
     """
-    manhattan = metric == "manhattan" or None
-    return _match(clip, _tiles(reference), len(reference), manhattan, band, True)
+    return _align(clip, reference, metric == "manhattan" or None, band)
 
 
 def pairwise_distances(clips: Sequence[Series], metric: str = "euclidean") -> Series:
@@ -51,128 +60,143 @@ def pairwise_distances(clips: Sequence[Series], metric: str = "euclidean") -> Se
 
 
 @finite_kernel
+def _align(
+    clip: Series, reference: Series, manhattan: Manhattan, band: int
+) -> tuple[float, Matches]:
+    n, m = len(clip), len(reference)
+    costs = np.empty((n + 4, m + 1), np.float32)
+    distance = _accumulate(clip, _tiles(reference), manhattan, band, costs)
+    return distance, _trace_back(costs, n, m)
+
+
+@finite_kernel
 def _pairwise(frames: Series, stops: NDArray[np.int64], manhattan: Manhattan) -> Series:
     """The clips lie end to end in `frames`, each from one of the `stops` to the next."""
     count = len(stops) - 1
     distances = np.zeros((count, count), np.float32)
     for a in range(count):
         reference = frames[stops[a] : stops[a + 1]]
-        tiles = _tiles(reference)
+        tiles, costs = _tiles(reference), np.empty((5, len(reference) + 1), np.float32)
         for b in range(a + 1, count):
             clip = frames[stops[b] : stops[b + 1]]
-            distance, _ = _match(clip, tiles, len(reference), manhattan, 0, False)
-            distances[a, b] = distances[b, a] = distance
+            distances[a, b] = distances[b, a] = _accumulate(clip, tiles, manhattan, 0, costs)
     return distances
 
 
 @kernel
-def _blank_tiles(count: int) -> Series:
-    """Zeros, (count, 4 x lanes), that start on a cache line, so that no vector straddles two."""
+def _blank_tiles(count: int) -> Tiles:
+    """Zeros that start on a cache line, so that no vector straddles two."""
     spare = np.zeros(count * _TILE + _LANES, np.float32)
     skip = -np.int64(spare.ctypes.data // 4) % _LANES
-    return spare[skip : skip + count * _TILE].reshape(count, _TILE)
+    return spare[skip : skip + count * _TILE]
 
 
 @kernel
-def _tiles(reference: Series) -> Series:
-    """Lay (m, channels) out as (channels / 4, m / lanes, 4 channels x lanes), padded with zeros."""
+def _tiles(reference: Series) -> Tiles:
+    """Lay (m, channels) out as (channels / 4, m / lanes) tiles, padded with zeros."""
     m, channels = reference.shape
-    groups, count = -(-channels // 4), -(-m // _LANES)
-    tiles = _blank_tiles(groups * count).reshape(groups, count, _TILE)
+    groups, across = -(-channels // 4), -(-m // _LANES)
+    tiles = _blank_tiles(groups * across)
     for group in range(groups):
         for t in range(m):
+            at = Index((group * across + t // _LANES) * _TILE + t % _LANES)
             for k in range(4):
                 if 4 * group + k < channels:
-                    tiles[group, t // _LANES, k * _LANES + t % _LANES] = reference[t, 4 * group + k]
+                    tiles[at + k * _LANES] = reference[t, 4 * group + k]
     return tiles
 
 
 @finite_kernel
-def _match(
-    clip: Series, tiles: Series, m: int, manhattan: Manhattan, band: int, trace: bool
-) -> tuple[float, Matches]:
-    """`align` to the `_tiles` of m frames. Without `trace` there are no matches, and no table."""
-    n = len(clip)
+def _accumulate(
+    clip: Series, tiles: Tiles, manhattan: Manhattan, band: int, costs: Series
+) -> float:
+    """Fill the band of a table of least costs, (n + 4, m + 1), and return the distance.
+
+    A table of five rows will do for the distance alone: it is written over.
+    """
+    (n, channels), m = clip.shape, costs.shape[1] - 1
     behind, ahead = (band or n) + max(0, n - m), (band or m) + max(0, m - n)
-    # The least costs. Only the band and its border are ever written or read.
-    costs = np.empty((n + 4 if trace else 5, m + 1), np.float32)
+    block = np.zeros(16 * -(-channels // 4), np.float32)
+    local = _blank_tiles(-(-m // _LANES))
     for j in range(m + 1):
         costs[0, j] = _FAR if j else 0
-    block = np.zeros((4, 4 * len(tiles)), np.float32)
-    local = _blank_tiles(tiles.shape[1])
     top = 0
     for i in range(0, n, 4):
-        if trace:
+        if len(costs) > n:
             top = i
         elif i:
             for j in range(m + 1):
                 costs[0, j] = costs[4, j]
         for row in range(min(4, n - i)):
-            for channel in range(clip.shape[1]):
-                block[row, channel] = clip[i + row, channel]
-        _local_costs(block, tiles, manhattan, i - behind, i + ahead, local)
-        _sweep(local, max(0, i - behind), min(m, i + ahead + 4), costs[top : top + 5])
-    return float(costs[top + (n - 1) % 4 + 1, m]), _trace_back(costs, n if trace else 0, m)
+            at = Index(row * len(block) // 4)
+            for channel in range(channels):
+                block[at + channel] = clip[i + row, channel]
+        start, stop = max(0, i - behind), min(m, i + ahead + 4)
+        span = Index(start // _LANES), Index(-(-stop // _LANES))
+        _sum_gaps(block, tiles, span, manhattan, local)
+        _sweep(local, span, manhattan, i - behind, i + ahead, costs[top : top + 5])
+    return float(costs[top + (n - 1) % 4 + 1, m])
 
 
 @finite_kernel
-def _sweep(local: Series, start: int, stop: int, rows: Series) -> None:
-    """From the first of five `rows` of the table, fill the others between two reference frames.
+def _sum_gaps(block: Series, tiles: Tiles, span: Span, manhattan: Manhattan, local: Tiles) -> None:
+    """Compare a flat `block` of (4 frames, channels) with the reference, in a span of `local`.
 
-    A cell waits for its left neighbour, so one row at a time would leave the processor idle.
+    Four channels are taken at a time, which keeps the block's values in registers.
     """
+    channels = len(block) // 4
+    for k in range(Index(span[0] * _TILE), Index(span[1] * _TILE)):
+        local[k] = 0
+    for group in range(channels // 4):
+        a, b = _four(block, 4 * group, 1), _four(block, 4 * group + channels, 1)
+        c, d = _four(block, 4 * group + 2 * channels, 1), _four(block, 4 * group + 3 * channels, 1)
+        for tile in range(*span):
+            source, target = Index(group * len(local)) + tile * _TILE, tile * _TILE
+            for lane in range(_LANES):
+                k = target + lane
+                column, sums = _four(tiles, source + lane, _LANES), _four(local, k, _LANES)
+                local[k] = _add_gap(sums[0], a, column, manhattan)
+                local[k + _LANES] = _add_gap(sums[1], b, column, manhattan)
+                local[k + 2 * _LANES] = _add_gap(sums[2], c, column, manhattan)
+                local[k + 3 * _LANES] = _add_gap(sums[3], d, column, manhattan)
+
+
+@finite_kernel
+def _sweep(
+    local: Tiles, span: Span, manhattan: Manhattan, first: int, last: int, rows: Series
+) -> None:
+    """From the first of five `rows` of the table and the sums in `local`, fill the other four.
+
+    The band runs from frame `first` to `last` in the second, and moves on by one in each further
+    row. A cell waits for its left neighbour, so one row at a time would leave the processor idle.
+    """
+    start, stop = max(0, first), min(rows.shape[1] - 1, last + 4)
+    # The column before: its cell in the first row, and those in the other four.
     corner = rows[0, start]
     a = b = c = d = _FAR
     rows[1, start] = rows[2, start] = rows[3, start] = rows[4, start] = _FAR
-    for j in range(np.uint32(start), np.uint32(stop)):
-        own, above = _four(local, j // _LANES, j % _LANES, _LANES), rows[0, j + 1]
-        next_a = own[0] + min(corner, above, a)
-        next_b = own[1] + min(a, next_a, b)
-        next_c = own[2] + min(b, next_b, c)
-        next_d = own[3] + min(c, next_c, d)
-        corner, a, b, c, d = above, next_a, next_b, next_c, next_d
-        rows[1, j + 1], rows[2, j + 1], rows[3, j + 1], rows[4, j + 1] = a, b, c, d
-    # The next four rows reach this much further.
-    for j in range(stop + 1, min(stop + 5, rows.shape[1])):
-        rows[4, j] = _FAR
+    for tile in range(*span):
+        at, left = tile * _TILE, tile * _LANES
+        for k in range(_TILE):
+            cost = math.sqrt(local[at + k]) if manhattan is None else local[at + k]
+            local[at + k] = cost if first - left <= _SLANT[k] <= last - left else _FAR
+        for lane in range(Index(max(start - left, 0)), Index(min(stop - left, _LANES))):
+            j = left + lane
+            own, above = _four(local, at + lane, _LANES), rows[0, j + 1]
+            next_a = own[0] + min(corner, above, a)
+            next_b = own[1] + min(a, next_a, b)
+            next_c = own[2] + min(b, next_b, c)
+            next_d = own[3] + min(c, next_c, d)
+            corner, a, b, c, d = above, next_a, next_b, next_c, next_d
+            rows[1, j + 1], rows[2, j + 1], rows[3, j + 1], rows[4, j + 1] = a, b, c, d
+    for k in range(1, 5):  # The next four rows reach this much further.
+        if stop + k < rows.shape[1]:
+            rows[4, stop + k] = _FAR
 
 
 @finite_kernel
-def _local_costs(
-    block: Series, tiles: Series, manhattan: Manhattan, first: int, last: int, local: Series
-) -> None:
-    """Compare four frames with the reference, four channels at a time, to keep them in registers.
-
-    The band runs from `first` to `last` for the first frame, and moves on by one for each other.
-    The tiles that it touches are filled in `local`: (tiles, 4 frames x lanes).
-    """
-    span = range(
-        np.uint32(max(first, 0) // _LANES), np.uint32(min((last + 3) // _LANES + 1, len(local)))
-    )
-    for tile in span:
-        for k in range(_TILE):
-            local[tile, k] = 0
-    for group in range(len(tiles)):
-        a, b = _four(block, 0, 4 * group, 1), _four(block, 1, 4 * group, 1)
-        c, d = _four(block, 2, 4 * group, 1), _four(block, 3, 4 * group, 1)
-        columns = tiles[group]
-        for tile in span:
-            for k in range(_LANES):
-                column, sums = _four(columns, tile, k, _LANES), _four(local, tile, k, _LANES)
-                local[tile, k] = _add_gap(sums[0], a, column, manhattan)
-                local[tile, k + _LANES] = _add_gap(sums[1], b, column, manhattan)
-                local[tile, k + 2 * _LANES] = _add_gap(sums[2], c, column, manhattan)
-                local[tile, k + 3 * _LANES] = _add_gap(sums[3], d, column, manhattan)
-    for tile in span:
-        for k in range(_TILE):
-            cost = math.sqrt(local[tile, k]) if manhattan is None else local[tile, k]
-            inside = first - tile * _LANES <= _SLANT[k] <= last - tile * _LANES
-            local[tile, k] = cost if inside else _FAR
-
-
-@finite_kernel
-def _four(table: Series, row: int, at: int, step: int) -> Four:
-    return table[row, at], table[row, at + step], table[row, at + 2 * step], table[row, at + 3 * step]
+def _four(values: Series, at: int, step: int) -> Four:
+    return values[at], values[at + step], values[at + 2 * step], values[at + 3 * step]
 
 
 @finite_kernel
@@ -185,6 +209,7 @@ def _add_gap(total: np.float32, a: Four, b: Four, manhattan: Manhattan) -> np.fl
 
 @finite_kernel
 def _trace_back(costs: Series, i: int, j: int) -> Matches:
+    """The cheapest way through the table to its cell (i, j)."""
     matches = np.empty((i + j, 2), np.int64)
     step = len(matches)
     while i > 0 and j > 0:

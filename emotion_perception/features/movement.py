@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.dtw import Index, Series
 from emotion_perception.jit import kernel
 
 MOVEMENT_FEATURES = ("average_rate_of_change", "relative_movement", "smooth_jerk")
@@ -23,15 +23,18 @@ def movement_features(signals: Series, window_share: float, rate_hz: float) -> S
     """
     frames, count, dimensions = signals.shape
     features = np.empty((frames, 3, count), np.float32)
-    # Unsigned, so that numba need not look out for indices that count from the end.
-    half = np.uint32(max(1, round(window_share * frames / 2)))
+    half = Index(max(1, round(window_share * frames / 2)))
     per_frame, per_second = np.empty(frames), np.empty(frames)
     for t in range(frames):
         spanned = min(t + half, frames - 1) - max(t - half, 0)
         per_frame[t], per_second[t] = 1 / (spanned + 1), rate_hz / max(spanned, 1)
     # Running totals, which go on for half a window past each end: frame t's is at t + half + 1.
-    width = np.uint32(2 * half + 1)
-    sums, squares, path = np.zeros(frames + width), np.zeros(frames + width), np.zeros(frames + width)
+    width = Index(2 * half + 1)
+    sums, squares, path = (
+        np.zeros(frames + width),
+        np.zeros(frames + width),
+        np.zeros(frames + width),
+    )
     steps, variances = np.empty(frames, np.float32), np.empty(frames)
     for signal in range(count):
         for t in range(frames):
@@ -46,7 +49,7 @@ def movement_features(signals: Series, window_share: float, rate_hz: float) -> S
                 offset, before = np.float64(value - origin), value
                 total, square = total + offset, square + offset * offset
                 sums[t + half + 1], squares[t + half + 1] = total, square
-            for t in range(np.uint32(frames + half + 1), np.uint32(len(sums))):
+            for t in range(Index(frames + half + 1), Index(len(sums))):
                 sums[t], squares[t] = total, square
             whole += square / frames - (total / frames) * (total / frames)
             for t in range(frames):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 
 from emotion_perception.features.dtw import Series
@@ -36,23 +38,27 @@ LIMBS = {
 }
 
 
-def _rotations_of(limb: str) -> tuple[int, ...]:
-    return tuple(ROTATED_JOINTS.index(joint) for joint in LIMBS[limb])
+Rows = tuple[Any, ...]
+"""NumPy integers, as numba would compile a function anew for each plain one that it is given."""
 
 
-def _points_of(part: str) -> tuple[int, ...]:
-    return tuple(JOINT[name] for name in both(part))
+def _rotations_of(limb: str) -> Rows:
+    return tuple(np.int64(ROTATED_JOINTS.index(joint)) for joint in LIMBS[limb])
+
+
+def _points_of(names: tuple[str, ...]) -> Rows:
+    return tuple(np.int64(JOINT[name]) for name in names)
 
 
 _ARMS = tuple(map(_rotations_of, both("arm")))
 _LEGS = tuple(map(_rotations_of, both("leg")))
 _TORSO = _rotations_of("torso")
-_HEAD_ROTATION = ROTATED_JOINTS.index("head")
-_LEG_POINTS = tuple(tuple(JOINT[joint] for joint in LIMBS[leg]) for leg in both("leg"))
-_SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _KNEES, _ANKLES = map(
-    _points_of, ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+(_HEAD_ROTATION,) = _rotations_of("head")
+_LEG_POINTS = tuple(_points_of(LIMBS[leg]) for leg in both("leg"))
+_SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _KNEES, _ANKLES = (
+    _points_of(both(part)) for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
 )
-_HEAD, _NECK, _PELVIS = JOINT["head"], JOINT["shoulder_center"], JOINT["hip_center"]
+_HEAD, _NECK, _PELVIS = _points_of(("head", "shoulder_center", "hip_center"))
 _COUNT = len(POSTURE_FEATURES)
 _KNEES_TOUCHING = 0.1
 
@@ -100,7 +106,7 @@ def posture_features(body: Points, rotations: Points) -> Series:
 
 
 @kernel
-def _mean(frame: Points, rows: tuple[int, ...]) -> v.Vector:
+def _mean(frame: Points, rows: Rows) -> v.Vector:
     total = (0.0, 0.0, 0.0)
     for row in rows:
         total = v.add(total, v.point(frame, row))
@@ -119,7 +125,7 @@ def _nearer(left: v.Vector, right: v.Vector, anchor: v.Vector) -> float:
 
 
 @kernel
-def _difference(turns: Points, left: tuple[int, ...], right: tuple[int, ...]) -> float:
+def _difference(turns: Points, left: Rows, right: Rows) -> float:
     """The mean distance between each left joint's rotation and its mirrored right twin's."""
     total = 0.0
     for index in range(len(left)):

@@ -7,7 +7,7 @@ bone. It is a rotation vector in radians, and zero for someone who stands with a
 from __future__ import annotations
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
@@ -81,15 +81,16 @@ _ARCTAN = (
 """arctan(x) / x from -1 to 1, as a polynomial in x squared. It is as exact as a float32."""
 
 # A plain 1.0 would turn the sums that it enters into float64.
-_ZERO, _ONE, _PI = np.float32(0), np.float32(1), np.float32(math.pi)
+_ZERO, _ONE, _PI = np.array([0, 1, math.pi], np.float32)
 
 _LANES = 16
 Bench = NDArray[np.float32]
 """One joint in 16 frames side by side: (7 vectors x 3 x lanes,). It is flat and of a fixed size,
 so that the compiler sees that nothing overlaps, and gives each frame a lane of its vectors."""
 
-# NumPy integers, as numba would compile `_get` and `_put` anew for each plain one.
-_X, _Y, _Z, _SHOWN, _AXIS, _COS_SIN, _ROTATION = np.arange(7)
+# The bench's vectors: the joint's axes, a way between two points, a turn, and the turns so far.
+# They are NumPy integers, as numba would compile `_get` and `_put` anew for each plain one.
+_X, _Y, _Z, _SHOWN, _AXIS, _COS_SIN, _ROTATION = cast(list[int], np.arange(7))
 _AXES_SIZE, _BENCH_SIZE = 3 * 3 * _LANES, 7 * 3 * _LANES
 _UPRIGHT = np.eye(3, dtype=np.float32).repeat(_LANES)
 

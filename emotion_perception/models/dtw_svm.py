@@ -111,6 +111,7 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         return [(raw, body) for raw, body in windows if np.count_nonzero(np.isfinite(raw))]
 
     def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+        self.check_groups(modality)
         blank = np.zeros((1, len(NAMED_POINTS[modality]), 3), np.float32)
         raw, body = channels(blank, modality, self.points_used(modality))
         check_shapes(arrays, reference=("frames", raw.shape[1]))

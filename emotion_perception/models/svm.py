@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.features.dtw import Series
-from emotion_perception.jit import finite_kernel, kernel
+from emotion_perception.jit import finite_kernel
 from emotion_perception.models.method import Arrays, Probabilities, check_shapes
 from emotion_perception.models.selection import Indices, Scores, choose, inner_folds
 from emotion_perception.settings import Settings, setting
@@ -35,15 +35,14 @@ class SvmSettings(Settings):
 
 def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tuple[S, Arrays]:
     """Learn from (rows, features). Returns the settings as chosen, and the arrays of an `Svm`."""
-    products = (rows @ rows.T).astype(np.float64)
-    squares = products.diagonal().copy()
+    products, squares = rows @ rows.T, _squares(rows)
     unit = 1 / max(float(squares.mean()), 1e-9)
     widths = _WIDTHS if settings.kernel == "rbf" else (1.0,)
     folds = list(inner_folds(classes, groups))
     held_out = {}
     for gamma in (settings.gamma,) if settings.gamma else (width * unit for width in widths):
         trial = dataclasses.replace(settings, gamma=min(gamma, 1e3))
-        gram = _similarity(trial, products, squares, squares)
+        gram = _similarity(trial, products, rows, squares)
         for c in (settings.c,) if settings.c else _COSTS:
             scores = np.full((len(rows), classes.max() + 1), np.nan)
             for train, test in folds:
@@ -51,7 +50,7 @@ def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tup
                 scores[test] = gram[np.ix_(test, train[support])] @ weights + offsets
             held_out[dataclasses.replace(trial, c=c)] = scores
     chosen, factor = choose(held_out, classes)
-    gram = _similarity(chosen, products, squares, squares)
+    gram = _similarity(chosen, products, rows, squares)
     support, weights, offsets = _solve(gram, classes, chosen.c)
     learned: Arrays = {
         "support": rows[support],
@@ -69,28 +68,23 @@ class Svm:
             arrays, support=("n", features), weights=("n", "classes"), offsets=("classes",)
         )
         self._settings = settings
-        self._support = arrays["support"].astype(np.float32, copy=False)
+        support = arrays["support"].astype(np.float32, copy=False)
+        # Features that training never saw, such as a sitting person's legs, add nothing.
+        self._seen = np.flatnonzero(support.any(axis=0))
+        self._support = support if len(self._seen) == features else support.take(self._seen, 1)
         self._squares = _squares(self._support)
         self._weights = np.ascontiguousarray(arrays["weights"].T, np.float64)
         self._offsets = arrays["offsets"].astype(np.float64)
 
     def __call__(self, rows: Series) -> Probabilities:
         """From (rows, features) to (rows, classes)."""
-        products = np.dot(rows, self._support.T).astype(np.float64)
-        gram = _similarity(self._settings, products, _squares(rows), self._squares)
+        products = np.dot(rows.take(self._seen, 1), self._support.T)
+        gram = _similarity(self._settings, products, rows, self._squares)
         return _probabilities(gram, self._weights, self._offsets)
 
 
-@finite_kernel
 def _squares(rows: Series) -> NDArray[np.float64]:
-    """The squared length of each of (rows, features)."""
-    squares = np.zeros(len(rows))
-    for row in range(len(rows)):
-        total = 0.0
-        for feature in range(rows.shape[1]):
-            total += np.float64(rows[row, feature]) * rows[row, feature]
-        squares[row] = total
-    return squares
+    return np.asarray(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
 
 
 @finite_kernel
@@ -118,32 +112,28 @@ def _probabilities(
 
 
 def _similarity(
-    settings: SvmSettings,
-    products: NDArray[np.float64],
-    row_squares: NDArray[np.float64],
-    column_squares: NDArray[np.float64],
+    settings: SvmSettings, products: Series, rows: Series, column_squares: NDArray[np.float64]
 ) -> NDArray[np.float64]:
+    """The kernel's values, from the `products` of (rows, features) with others: (rows, others)."""
     if settings.kernel == "rbf":
-        exponents = _exponents(products, row_squares, column_squares, float(settings.gamma))
+        exponents = _exponents(products, rows, column_squares, float(settings.gamma))
         return np.asarray(np.exp(exponents, exponents))
-    if settings.kernel == "linear":
-        return settings.gamma * products
-    return np.asarray((settings.gamma * products + 1) ** settings.degree)
+    scaled = settings.gamma * products.astype(np.float64)
+    return scaled if settings.kernel == "linear" else np.asarray((scaled + 1) ** settings.degree)
 
 
-@kernel
+@finite_kernel
 def _exponents(
-    products: NDArray[np.float64],
-    row_squares: NDArray[np.float64],
-    column_squares: NDArray[np.float64],
-    gamma: float,
+    products: Series, rows: Series, column_squares: NDArray[np.float64], gamma: float
 ) -> NDArray[np.float64]:
-    """-gamma times the squared distances: (rows, columns), as the `products` are."""
+    """The squared distances times -gamma, in the shape of `products`."""
     exponents = np.empty(products.shape)
-    for i in range(len(row_squares)):
+    for i in range(len(rows)):
+        square = 0.0
+        for feature in range(rows.shape[1]):
+            square += np.float64(rows[i, feature]) * rows[i, feature]
         for j in range(len(column_squares)):
-            squared = row_squares[i] + column_squares[j] - 2 * products[i, j]
-            exponents[i, j] = -gamma * max(squared, 0.0)
+            exponents[i, j] = -gamma * max(square + column_squares[j] - 2 * products[i, j], 0.0)
     return exponents
 
 
