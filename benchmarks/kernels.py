@@ -37,8 +37,7 @@ def fastest(
 def warping(data: Path) -> None:
     import aeon.distances
     import tslearn.metrics
-    from dtaidistance import dtw as c_dtw
-    from dtaidistance import dtw_ndim
+    from dtaidistance import dtw_cc, dtw_ndim
 
     bodies = load_dataset(data / "body-mpi/manifest.csv").arrays()[0][:100]
     lengths = np.random.default_rng(0).integers(10, 151, len(bodies))
@@ -50,11 +49,18 @@ def warping(data: Path) -> None:
     transposed = [np.ascontiguousarray(clip.T) for clip in doubles]
     longest = int(lengths.argmax())
 
+    def alignments() -> list[tuple[float, dtw.Matches]]:
+        reference = dtw.Reference(clips[longest])
+        return [reference.align(clip) for clip in clips]
+
     # The peers are timed on squared differences, which spares them our square roots.
     expected = dtw_ndim.distance_matrix_fast(doubles, inner_dist="euclidean", parallel=False)
     np.testing.assert_allclose(dtw.pairwise_distances(clips), expected, rtol=1e-4)
-    found = [dtw.align(clip, clips[longest])[0] for clip in clips]
-    np.testing.assert_allclose(found, expected[longest], rtol=1e-4)
+    for clip, (distance, matches), wanted in zip(
+        doubles, alignments(), expected[longest], strict=True
+    ):
+        steps = np.linalg.norm(clip[matches[:, 0]] - doubles[longest][matches[:, 1]], axis=1)
+        np.testing.assert_allclose([distance, steps.sum()], wanted, rtol=1e-4)
     fastest(
         "DTW distances, all pairs of 100 clips",
         lambda: dtw.pairwise_distances(clips),
@@ -67,11 +73,10 @@ def warping(data: Path) -> None:
     )
     fastest(
         "DTW alignments, 100 clips to the longest",
-        lambda: [dtw.align(clip, clips[longest]) for clip in clips],
+        alignments,
         {
             "dtaidistance": lambda: [
-                c_dtw.warping_path(clip, doubles[longest], use_c=True, use_ndim=True)
-                for clip in doubles
+                dtw_cc.warping_path_ndim(clip, doubles[longest], clip.shape[1]) for clip in doubles
             ],
             "aeon": lambda: [
                 aeon.distances.dtw_alignment_path(clip, transposed[longest]) for clip in transposed

@@ -25,22 +25,27 @@ def one_segment(dataset: Dataset) -> None:
     """The peer has dtaidistance align and scikit-learn classify. The other steps are shared."""
     from unittest.mock import patch
 
-    from dtaidistance import dtw as c_dtw
+    from dtaidistance import dtw_cc
+    from sklearn import config_context
     from sklearn.svm import SVC
 
     examples = examples_of(dataset.subset(range(700)), "body")
     model = fit(DtwSvm(live_windows=0), examples)
     method, arrays, reader = model.method, model.arrays, model.reader()
+    reference = dtw.Reference(arrays["reference"])
+    doubles = reference.frames.astype(float)
     segments = [take.clips["body"].positions[:45] for take in dataset.takes[700:]]
 
     def row(clip: np.ndarray) -> np.ndarray:
-        features = method.features(*method.describe(clip, "body")[0], arrays["reference"])
+        features = method.features(*method.describe(clip, "body")[0], reference)
         return scale(features[None], arrays["scaling"])
 
-    def peer_align(clip: np.ndarray, reference: np.ndarray, _: str, band: int) -> tuple:
-        pair = clip.astype(float), reference.astype(float)
-        options = {"window": band + 1, "inner_dist": "euclidean", "use_ndim": True, "use_c": True}
-        return 0.0, np.array(c_dtw.warping_path(*pair, **options))
+    def peer_align(clip: np.ndarray, _: str, band: int) -> tuple:
+        # Its Python wrapper is slower, and does not pass `inner_dist` on.
+        path = dtw_cc.warping_path_ndim(
+            clip.astype(float), doubles, clip.shape[1], window=band + 1, inner_dist="euclidean"
+        )
+        return 0.0, np.array(path)
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
@@ -50,14 +55,19 @@ def one_segment(dataset: Dataset) -> None:
         )
 
     def peer() -> list[np.ndarray]:
-        with patch.object(dtw, "align", peer_align):
+        with patch.object(reference, "align", peer_align), config_context(assume_finite=True):
             return [machine.predict_proba(row(segment))[0] for segment in segments]
 
     def ours() -> list[np.ndarray]:
         return [reader.read(segment) for segment in segments]
 
+    expected = np.concatenate([row(segment) for segment in segments])
+    with patch.object(reference, "align", peer_align):
+        np.testing.assert_allclose(
+            np.concatenate([row(segment) for segment in segments]), expected, atol=1e-4
+        )
     # The two turn the same machine's margins into probabilities in different ways.
-    votes = machine.predict(np.concatenate([row(segment) for segment in segments]))
+    votes = machine.predict(expected)
     assert np.mean(np.argmax(ours(), axis=1) == votes) > 0.75
     ours_s, peer_s = np.array(best_times(ours, peer)) / len(segments)
     faster(

@@ -10,8 +10,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features import dtw
-from emotion_perception.features.dtw import Matches, Series, warp
+from emotion_perception.features.dtw import Matches, Reference, Series, warp
 from emotion_perception.features.movement import movement_features
 from emotion_perception.features.posture import limb_rotations, posture_features
 from emotion_perception.features.rotations import hierarchical_rotations
@@ -70,11 +69,11 @@ class AlignmentSettings(Settings):
         1, "Stretches of time that features are pooled over; 0 keeps each frame", between=(0, 64)
     )
 
-    def reference(self, raws: Iterable[Series]) -> Series:
+    def reference(self, raws: Iterable[Series]) -> Reference:
         """What clips are aligned to: the raw channels of the longest."""
-        return np.nan_to_num(stretch(max(raws, key=len), self.frames))
+        return Reference(np.nan_to_num(stretch(max(raws, key=len), self.frames)))
 
-    def features(self, raw: Series, body: Series, reference: Series) -> Series:
+    def features(self, raw: Series, body: Series, reference: Reference) -> Series:
         """The feature vector of a clip's `channels`. NaN for what the clip does not show."""
         groups = self.per_frame(raw, body, reference)
         if not self.steps:
@@ -82,16 +81,15 @@ class AlignmentSettings(Settings):
         poses = ("raw" in groups) + ("posture" in groups)
         return _pool(tuple(groups.values()), poses, self.steps)
 
-    def per_frame(self, raw: Series, body: Series, reference: Series) -> dict[str, Series]:
+    def per_frame(self, raw: Series, body: Series, reference: Reference) -> dict[str, Series]:
         """Warp a clip onto the reference. Returns each group as (reference frames, features)."""
-        rate_hz = RATE_HZ * max(len(reference) - 1, 1) / max(len(raw) - 1, 1)
+        rate_hz = RATE_HZ * max(len(reference.frames) - 1, 1) / max(len(raw) - 1, 1)
         raw = stretch(raw, self.frames)
-        matches = dtw.align(_comparable(raw, reference), reference, self.metric, self.band)[1]
+        matches = reference.align(_comparable(raw, reference.frames), self.metric, self.band)[1]
         found: tuple[Series, ...] = (warp(raw, matches),)
         if body.size and self.groups != ("raw",):
-            body = stretch(body, self.frames)
             found += _meta_features(found[0], body, matches, self.window_share, rate_hz)
-        return {name: x for name, x in zip(GROUPS, found, strict=False) if name in self.groups}
+        return {GROUPS[i]: values for i, values in enumerate(found) if GROUPS[i] in self.groups}
 
 
 @kernel
@@ -124,10 +122,14 @@ def _comparable(raw: Series, reference: Series) -> Series:
 def _meta_features(
     raw: Series, body: Series, matches: Matches, window_share: float, rate_hz: float
 ) -> tuple[Series, Series, Series]:
-    """The last three `GROUPS`, as (frames, features). `raw` is warped, and `body` is not yet."""
+    """The last three `GROUPS`, as (frames, features).
+
+    `raw` is warped already. `body` is as `channels` gave it.
+    """
     frames = len(raw)
     rotations = raw.reshape(frames, -1, 3)
-    posture = posture_features(warp(body, matches).reshape(frames, -1, 3), rotations)
+    points = warp(stretch(body, matches[-1, 0] + 1), matches).reshape(frames, -1, 3)
+    posture = posture_features(points, rotations)
     limbs = movement_features(limb_rotations(rotations), window_share, rate_hz)
     postures = movement_features(posture.reshape(frames, -1, 1), window_share, rate_hz)
     return posture, limbs.reshape(frames, -1), postures.reshape(frames, -1)

@@ -37,16 +37,31 @@ Manhattan = Literal[True] | None
 """None and not False, as numba compiles each type apart. With a bool it computes both metrics."""
 
 
+class Reference:
+    """What clips are warped onto: `frames` (m, channels), laid out once for all of them."""
+
+    def __init__(self, frames: Series) -> None:
+        self.frames = frames
+        self._tiles = _tiles(frames)
+
+    def align(
+        self, clip: Series, metric: str = "euclidean", band: int = 0
+    ) -> tuple[float, Matches]:
+        """Warp `clip` (n, channels) onto the reference.
+
+        Returns the summed distance between matched frames, and the matches (steps, 2) as rows of
+        (clip frame, reference frame). With a Sakoe-Chiba `band`, matches stray at most that many
+        frames from the diagonal, beyond what the difference in length forces.
+        """
+        manhattan = metric == "manhattan" or None
+        return _match(clip, self._tiles, len(self.frames), manhattan, band, True)
+
+
 def align(
     clip: Series, reference: Series, metric: str = "euclidean", band: int = 0
 ) -> tuple[float, Matches]:
-    """Warp `clip` (n, channels) onto `reference` (m, channels).
-
-    Returns the summed distance between matched frames, and the matches (steps, 2) as rows of
-    (clip frame, reference frame). With a Sakoe-Chiba `band`, matches stray at most that many frames
-    from the diagonal, beyond what the difference in length forces.
-    """
-    return _align(clip, reference, metric == "manhattan" or None, band)
+    """`Reference.align`, for a reference that is used once."""
+    return Reference(reference).align(clip, metric, band)
 
 
 def pairwise_distances(clips: Sequence[Series], metric: str = "euclidean") -> Series:
@@ -60,26 +75,17 @@ def pairwise_distances(clips: Sequence[Series], metric: str = "euclidean") -> Se
 
 
 @finite_kernel
-def _align(
-    clip: Series, reference: Series, manhattan: Manhattan, band: int
-) -> tuple[float, Matches]:
-    n, m = len(clip), len(reference)
-    costs = np.empty((n + 4, m + 1), np.float32)
-    distance = _accumulate(clip, _tiles(reference), manhattan, band, costs)
-    return distance, _trace_back(costs, n, m)
-
-
-@finite_kernel
 def _pairwise(frames: Series, stops: NDArray[np.int64], manhattan: Manhattan) -> Series:
     """The clips lie end to end in `frames`, each from one of the `stops` to the next."""
     count = len(stops) - 1
     distances = np.zeros((count, count), np.float32)
     for a in range(count):
         reference = frames[stops[a] : stops[a + 1]]
-        tiles, costs = _tiles(reference), np.empty((5, len(reference) + 1), np.float32)
+        tiles = _tiles(reference)
         for b in range(a + 1, count):
             clip = frames[stops[b] : stops[b + 1]]
-            distances[a, b] = distances[b, a] = _accumulate(clip, tiles, manhattan, 0, costs)
+            distance, _ = _match(clip, tiles, len(reference), manhattan, 0, False)
+            distances[a, b] = distances[b, a] = distance
     return distances
 
 
@@ -107,14 +113,13 @@ def _tiles(reference: Series) -> Tiles:
 
 
 @finite_kernel
-def _accumulate(
-    clip: Series, tiles: Tiles, manhattan: Manhattan, band: int, costs: Series
-) -> float:
-    """Fill the band of a table of least costs, (n + 4, m + 1), and return the distance.
-
-    A table of five rows will do for the distance alone: it is written over.
-    """
-    (n, channels), m = clip.shape, costs.shape[1] - 1
+def _match(
+    clip: Series, tiles: Tiles, m: int, manhattan: Manhattan, band: int, trace: bool
+) -> tuple[float, Matches]:
+    """Align a clip to the `_tiles` of m frames. Without `trace`, there are no matches."""
+    n, channels = clip.shape
+    # The least costs, in the band and on its border. For the distance alone, five rows are reused.
+    costs = np.empty((n + 4 if trace else 5, m + 1), np.float32)
     behind, ahead = (band or n) + max(0, n - m), (band or m) + max(0, m - n)
     block = np.zeros(16 * -(-channels // 4), np.float32)
     local = _blank_tiles(-(-m // _LANES))
@@ -122,7 +127,7 @@ def _accumulate(
         costs[0, j] = _FAR if j else 0
     top = 0
     for i in range(0, n, 4):
-        if len(costs) > n:
+        if trace:
             top = i
         elif i:
             for j in range(m + 1):
@@ -135,7 +140,7 @@ def _accumulate(
         span = Index(start // _LANES), Index(-(-stop // _LANES))
         _sum_gaps(block, tiles, span, manhattan, local)
         _sweep(local, span, manhattan, i - behind, i + ahead, costs[top : top + 5])
-    return float(costs[top + (n - 1) % 4 + 1, m])
+    return float(costs[top + (n - 1) % 4 + 1, m]), _trace_back(costs, n if trace else 0, m)
 
 
 @finite_kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.features.aligned import GROUPS, AlignmentSettings, channels
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.dtw import Reference, Series
 from emotion_perception.features.streams import DEFAULT_POINTS
 from emotion_perception.models.method import (
     Arrays,
@@ -94,7 +94,7 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         scaling = fit_scaling(features, self.scaling)
         rows = scale(features, scaling)
         method, arrays = fit_svm(method, rows, examples.classes[owners], examples.groups[owners])
-        return method, {"reference": reference, "scaling": scaling, **arrays}
+        return method, {"reference": reference.frames, "scaling": scaling, **arrays}
 
     def check_groups(self, modality: Modality) -> None:
         """Refuse a choice of groups that leaves no features."""
@@ -104,18 +104,21 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
     def describe(self, clip: Points, modality: Modality) -> list[tuple[Series, Series]]:
         """The channels of each half-overlapping window in which the person can be seen."""
         length = frame_count(_WINDOW_S[modality])
-        spare = max(len(clip) - length, 0)
-        starts = np.linspace(0, spare, 1 + -(-2 * spare // length)).astype(int) if spare else (0,)
-        points = self.points_used(modality)
-        windows = (channels(clip[start : start + length], modality, points) for start in starts)
-        return [(raw, body) for raw, body in windows if np.count_nonzero(np.isfinite(raw))]
+        spare, points = len(clip) - length, self.points_used(modality)
+        count = 1 + -(-2 * spare // length)
+        described = []
+        for start in np.linspace(0, spare, count).astype(int) if spare > 0 else (0,):
+            raw, body = channels(clip[start : start + length], modality, points)
+            if np.count_nonzero(np.isfinite(raw)):
+                described.append((raw, body))
+        return described
 
     def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
         self.check_groups(modality)
         blank = np.zeros((1, len(NAMED_POINTS[modality]), 3), np.float32)
         raw, body = channels(blank, modality, self.points_used(modality))
         check_shapes(arrays, reference=("frames", raw.shape[1]))
-        reference = arrays["reference"].astype(np.float32)
+        reference = Reference(arrays["reference"].astype(np.float32))
         count = len(self.features(raw, body, reference))
         check_shapes(arrays, scaling=(3, count))
         scaling, svm = arrays["scaling"].astype(np.float32), Svm(self, arrays, count)

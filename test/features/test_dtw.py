@@ -65,3 +65,21 @@ def test_pairwise_distances_are_those_of_single_alignments(metric):
     clips = [random.normal(size=(n, 6)).astype(np.float32) for n in random.integers(1, 20, 37)]
     expected = [[dtw.align(a, b, metric)[0] for b in clips] for a in clips]
     np.testing.assert_allclose(dtw.pairwise_distances(clips, metric), expected, rtol=1e-5)
+
+
+@pytest.mark.parametrize(("n", "m"), [(130, 97), (97, 130), (64, 64), (3, 80), (80, 3)])
+@pytest.mark.parametrize("band", [0, 1, 6, 17, 500])
+def test_a_reference_serves_one_long_clip_after_another(n, m, band):
+    clip, frames = pair(n, m, 7, seed=band)
+    reference = dtw.Reference(frames)
+    reference.align(clip[::-1] * 0)  # leaves low costs behind in freed memory
+    expected, table = oracle.warping_paths(
+        clip.astype(float),
+        frames.astype(float),
+        window=band + 1 if band else None,
+        inner_dist="euclidean",
+        use_ndim=True,
+    )
+    distance, matches = reference.align(clip, band=band)
+    assert distance == pytest.approx(expected, rel=1e-5)
+    assert list(map(tuple, matches)) == oracle.best_path(table)

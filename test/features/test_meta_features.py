@@ -189,3 +189,25 @@ def test_stretching_is_linear_interpolation(before, after):
     series = np.random.default_rng(before).normal(size=(before, 1)).astype(np.float32)
     expected = np.interp(np.linspace(0, before - 1, after), range(before), series[:, 0])
     np.testing.assert_allclose(stretch(series, after)[:, 0], expected, atol=1e-5)
+
+
+def test_each_frame_of_a_long_clip_has_its_own_rotation_all_the_way_round():
+    degrees = np.linspace(-179, 179, 101)
+    clip = np.concatenate([upright(arms_out_deg=(angle, 0)) for angle in degrees])
+    clip[20, JOINT["elbow_left"]] = degrees[20] = np.nan
+    found = hierarchical_rotations(clip)[:, ROTATED_JOINTS.index("elbow_left"), 2]
+    np.testing.assert_allclose(found, np.radians(degrees), atol=2e-6)
+
+
+@pytest.mark.parametrize("groups", [GROUPS, GROUPS[1:], ("raw", "limb_movement"), GROUPS[3:]])
+def test_poses_are_pooled_by_mean_and_spread_and_movements_by_their_roots(groups):
+    raw, body = channels(acting.clip("body", "happy").positions, "body", BODY_POINTS)
+    settings = AlignmentSettings(groups=groups, steps=4)
+    reference = settings.reference([raw])
+    expected = [
+        np.sqrt(abs(part)).mean(0) if "movement" in name else (part.mean(0), np.sqrt(part.std(0)))
+        for name, values in settings.per_frame(raw, body, reference).items()
+        for part in np.split(values.astype(float), 4)
+    ]
+    found = settings.features(raw, body, reference)
+    np.testing.assert_allclose(found, np.concatenate(expected, axis=None), atol=5e-4)
