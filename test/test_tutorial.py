@@ -20,10 +20,13 @@ from emotion_perception.collecting.script import Script
 from emotion_perception.nodes.local_graph import stop_node
 from emotion_perception.nodes.presets import plan
 from emotion_perception.points import puppet
+from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording
 
 PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
 FPS = 5
+EMPTY_S = 50
+"""A recording begins with nobody in view, for less long than `record` waits."""
 GESTURES = {
     "curiosity": {"lean_deg": 25, "arms_forward_deg": 60},
     "confusion": {"arms_out_deg": (130, 0), "elbows_deg": (120, 0)},
@@ -47,8 +50,9 @@ def perform(path, labels, rest_s, act_s, seed):
         return puppet.body(**{name: level * np.array(angle) for name, angle in angles.items()})
 
     seconds = len(labels) * (rest_s + act_s) + 2
-    write_recording(path, acting.frames(pose_at, seconds, fps=FPS, noise_m=0.002, seed=seed))
-    return path
+    empty = [Frame("body", (FPS + index) * NS_PER_S // FPS) for index in range(EMPTY_S * FPS)]
+    acts = acting.frames(pose_at, seconds, fps=FPS, start_s=1 + EMPTY_S, noise_m=0.002, seed=seed)
+    write_recording(path, empty + acts)
 
 
 class Reader:
@@ -85,7 +89,7 @@ class Reader:
         for name in ("segmenter", "classifier"):
             self.graph.start(name, **nodes[name], **PATIENT)
         if "replay" not in self.graph.processes:
-            self.graph.start("replay", autostart=False, rate=30, loop=True)
+            self.graph.start("replay", autostart=False, loop=True)
         for name in ("segmenter", "classifier"):
             self.graph.wait(lambda name=name: "Active" in self.graph.log(name))
 
@@ -97,9 +101,13 @@ class Reader:
         assert self.graph.set("replay", input=str(path)) is None
         assert self.graph.change_state("replay", "configure")
 
-    def play_until(self, condition):
+    def play(self, *, listening, done):
+        """The puppet ignores prompts, so it holds back until its first frames are sure to count."""
+        assert self.graph.set("replay", rate=1) is None
         assert self.graph.change_state("replay", "activate")
-        self.graph.wait(condition)
+        self.graph.wait(listening)
+        assert self.graph.set("replay", rate=30) is None
+        self.graph.wait(done)
         assert self.graph.change_state("replay", "deactivate")
         assert self.graph.change_state("replay", "cleanup")
 
@@ -112,10 +120,10 @@ class Reader:
         try:
             # Each countdown starts with the frame after a take.
             self.load(script.labels * script.takes, script.countdown + 1 / FPS, script.seconds)
-            self.graph.wait(lambda: self.graph.node.count_subscribers("bodies") > 1)
-            # The puppet ignores prompts, so a take that is lost to discovery would shift the rest.
-            self.graph.spin(1.5)
-            self.play_until(lambda: process.poll() is not None)
+            self.play(
+                listening=lambda: "nobody is tracked" in self.graph.log("record"),
+                done=lambda: process.poll() is not None,
+            )
             assert process.returncode == 0, self.graph.log("record")
         finally:
             process.kill()
@@ -130,7 +138,7 @@ class Reader:
         """Have a stranger act each label, and note which ones are said."""
         self.load(list(GESTURES), 3, 4)
         emotions = self.graph.listen(topic)
-        self.play_until(lambda: gone(emotions))
+        self.play(listening=lambda: True, done=lambda: gone(emotions))
         self.heard.append({getattr(emotion, field) for emotion in emotions} - {"unknown"})
 
 
