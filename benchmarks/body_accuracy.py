@@ -17,14 +17,13 @@ from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
 from emotion_perception.pipeline.fusion import Opinion
-from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.frames import with_ends
 from emotion_perception.points.names import JOINT, both
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.study.batch import Batch
-from emotion_perception.study.classifying import classify
+from emotion_perception.study.classifying import classify, live_verdicts
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
 from emotion_perception.study.fitting import examples_of, fit
 from emotion_perception.study.folds import predictions_of
@@ -75,9 +74,8 @@ def each_window(dataset: Dataset, models: Strangers) -> Predictions:
     for who, own in zip(dataset.people, people_of(dataset), strict=True):
         reader = models[who].reader()
         for take in own:
-            for window in find_windows(take.clips["body"].positions, take.clips["body"].jitter):
+            for found in live_verdicts(reader, take.clips["body"]):
                 takes.append(take)
-                found = reader.read(window.within(reader.context_frames), final=window.final)
                 opinions.append(Opinion(models[who].labels, found.tolist(), 0))
     return predictions_of(Dataset(dataset.path, takes), opinions)
 

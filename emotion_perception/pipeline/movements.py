@@ -11,8 +11,9 @@ import numpy as np
 
 from emotion_perception.limits import MAX_SEGMENT_S
 from emotion_perception.pipeline.excursions import Excursion
+from emotion_perception.pipeline.results import Segment
 from emotion_perception.pipeline.suddenness import SPAN, is_sudden, no_poses
-from emotion_perception.points.frames import Points, frame_count
+from emotion_perception.points.frames import Points, Space, frame_count, span_ns
 from emotion_perception.settings import Settings, setting
 
 
@@ -51,9 +52,10 @@ class Window(NamedTuple):
     final: bool
     positions: Points
 
-    def within(self, context_frames: int) -> Points:
-        """The movement, lengthened backwards to this many frames if they are there."""
-        return self.positions[-max(self.last + 1 - self.first, context_frames) :]
+    def segment(self, person_id: str = "", space: Space = "metric", origin_ns: int = 0) -> Segment:
+        """As it is published, given the stamp of frame number 0."""
+        start_ns, end_ns = origin_ns + span_ns(self.first), origin_ns + span_ns(self.last)
+        return Segment(person_id, start_ns, end_ns, self.final, space, self.positions)
 
 
 class MovementFinder:

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from emotion_perception.models.file import load_models
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.classifier import Classifier, ClassifierSettings
-from emotion_perception.pipeline.results import Emotion, Topic
+from emotion_perception.pipeline.results import Emotion, Segment, Segments, Topic
 from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
 from emotion_perception.points.frames import Frame, with_ends
 from emotion_perception.points.names import Modality
@@ -27,10 +27,13 @@ class Pipeline:
         self.classifier = Classifier(
             load_models() if models is None else models, classifier, (topic,)
         )
+        self.segments: list[Segment] = []
+        """The windows that the latest frame made due."""
 
     def step(self, frame: Frame) -> list[Emotion]:
         """Take the next frame of bodies or faces."""
         message = self.segmenter.step(frame) if frame.modality == "body" else frame
+        self.segments = message.segments if isinstance(message, Segments) else []
         return [emotion for _, emotion in self.classifier.step(message)]
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Emotion]:

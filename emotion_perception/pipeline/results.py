@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import Literal
 
-from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Points, Space, frame_count
+from emotion_perception.points.frames import NS_PER_S, Points, Space, frame_count, span_ns
 from emotion_perception.points.names import Modality
 
 Position = tuple[float, float, float]
@@ -38,8 +38,7 @@ class Segment:
         """The first stamp and the frames of the movement, lengthened backwards to this many."""
         own = frame_count((self.end_ns - self.start_ns) / NS_PER_S) + 1
         clip = self.positions[-max(own, context_frames) :]
-        lead_in_ns = round(max(len(clip) - own, 0) * NS_PER_S / RATE_HZ)
-        return max(self.start_ns - lead_in_ns, 0), clip
+        return max(self.start_ns - span_ns(max(len(clip) - own, 0)), 0), clip
 
 
 @dataclass(slots=True, eq=False)

@@ -87,6 +87,11 @@ def frame_count(seconds: float) -> int:
     return round(seconds * RATE_HZ)
 
 
+def span_ns(frames: int) -> int:
+    """The time that this many frames at `RATE_HZ` span."""
+    return round(frames * NS_PER_S / RATE_HZ)
+
+
 def with_ends(frames: Iterable[Frame]) -> Iterator[Frame]:
     """Pass a recording's frames on, then announce the end of each modality that it held."""
     last: dict[Modality, Frame] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from emotion_perception.points.cleaning import Cleaner
-from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Points, TrackedPoints
+from emotion_perception.points.frames import NS_PER_S, Points, TrackedPoints, span_ns
 from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.points.resampling import Resampler
 
@@ -56,4 +56,4 @@ class Track:
 
     def stamp_ns(self, sample: int) -> int:
         """The stamp of a sample, counted from the track's first."""
-        return self._origin_ns + round(sample * NS_PER_S / RATE_HZ)
+        return self._origin_ns + span_ns(sample)

@@ -88,14 +88,17 @@ def classify(
         yield reduce(fuse, opinions) if opinions else None
 
 
-def _read_live(reader: Reader, clip: Clip) -> Probabilities | None:
+def live_verdicts(reader: Reader, clip: Clip) -> Iterator[Probabilities | None]:
+    """What a reader would say on a robot: of a body's windows, or of a face at each tick."""
     if clip.modality == "body":
-        windows = find_windows(clip.positions, clip.jitter)
-        verdicts = [reader.read(w.within(reader.context_frames), final=w.final) for w in windows]
+        for window in find_windows(clip.positions, clip.jitter):
+            yield reader.read(window.segment().within(reader.context_frames)[1], final=window.final)
     else:
-        verdicts = []
         for start in range(0, len(clip.positions), _TICK):
             reader.follow(clip.positions[start : start + _TICK])
-            verdicts.append(reader.verdict())
-    given = [verdict for verdict in verdicts if verdict is not None]
+            yield reader.verdict()
+
+
+def _read_live(reader: Reader, clip: Clip) -> Probabilities | None:
+    given = [verdict for verdict in live_verdicts(reader, clip) if verdict is not None]
     return np.mean(given, axis=0) if given else None

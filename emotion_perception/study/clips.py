@@ -12,11 +12,10 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_CLIP_S
 from emotion_perception.models.method import Clip
+from emotion_perception.pipeline.following import Follower, Run
 from emotion_perception.pipeline.movements import find_windows
-from emotion_perception.pipeline.sighting import sight
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, Space, frame_count
 from emotion_perception.points.names import MODALITIES, Modality
-from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import Track
 from emotion_perception.study.manifest import Row
 
@@ -49,29 +48,18 @@ class Appearance:
 
 def find_appearances(frames: Iterable[Frame]) -> list[Appearance]:
     """Clean and resample everyone in a recording, just as the pipeline does."""
-    found: list[Appearance] = []
-    current: dict[Modality, dict[str, Appearance]] = {modality: {} for modality in MODALITIES}
-    stamps = {modality: StampWatch(modality) for modality in MODALITIES}
+    followers = {modality: Follower(modality) for modality in MODALITIES}
+    found: dict[Run, Appearance] = {}
     origin_ns = None
     for frame in frames:
         origin_ns = frame.stamp_ns if origin_ns is None else origin_ns
-        step = stamps[frame.modality].judge(frame.stamp_ns) if frame.people else Step.STALE
-        followed = current[frame.modality]
-        if step is Step.RESTART:
-            followed.clear()
-        for person in frame.people if step is not Step.STALE else ():
-            if (sighting := sight(person)) is None:
-                continue
-            run = followed.get(person.id)
-            if run is None or not run.track.continues(frame.stamp_ns, person):
-                run = Appearance(person.id, Track(frame.stamp_ns, person), origin_ns)
-                followed[person.id] = run
-                found.append(run)
-            samples = run.track.push(frame.stamp_ns, sighting[0])
-            for index in range(len(samples)):
-                run.samples.append(samples[index])
-                run.jitters.append(run.track.jitter)
-    return found
+        for run, samples in followers[frame.modality].step(frame):
+            if run not in found:
+                found[run] = Appearance(run.person_id, run.track, origin_ns)
+            if samples is not None:
+                found[run].samples += [samples[index] for index in range(len(samples))]
+                found[run].jitters += [run.track.jitter] * len(samples)
+    return list(found.values())
 
 
 def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Clip]:

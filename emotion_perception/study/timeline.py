@@ -13,12 +13,12 @@ import numpy as np
 from emotion_perception.labels import AFFECT, UNKNOWN
 from emotion_perception.pages.reels import FORMAT, Reel, drawn_points, make_reel
 from emotion_perception.pages.writing import write_page
+from emotion_perception.pipeline.following import Follower, Run
 from emotion_perception.pipeline.pipeline import Pipeline
-from emotion_perception.pipeline.results import Emotion, Segments
-from emotion_perception.pipeline.sighting import sight
+from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, frame_count, with_ends
 from emotion_perception.points.merging import RESET_NS
-from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.names import MODALITIES
 from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.points.tracks import LOST_NS, Track
 
@@ -58,7 +58,8 @@ class Timeline:
         self._origin_ns = 0
         self._stamps = {modality: StampWatch(modality, quiet=True) for modality in MODALITIES}
         self._pass = dict.fromkeys(MODALITIES, 0)
-        self._filming: dict[Modality, dict[str, _Filming]] = {name: {} for name in MODALITIES}
+        self._followers = {modality: Follower(modality, quiet=True) for modality in MODALITIES}
+        self._filming: dict[Run, _Filming] = {}
 
     def run(self, pipeline: Pipeline, frames: Iterable[Frame], origin_ns: int) -> Iterator[Emotion]:
         """Give what `pipeline.run` gives, and take note on the way."""
@@ -66,12 +67,12 @@ class Timeline:
         self.hold_s = max(2 / pipeline.classifier.settings.publish_hz, LOST_NS / NS_PER_S)
         for frame in with_ends(frames):
             self._film(frame)
-            message = pipeline.segmenter.step(frame) if frame.modality == "body" else frame
-            for segment in message.segments if isinstance(message, Segments) else ():
+            emotions = pipeline.step(frame)
+            for segment in pipeline.segments:
                 if segment.final:
                     span = self._seconds(segment.start_ns), self._seconds(segment.end_ns)
                     self._lane(segment.person_id, segment.end_ns, frame).movements.append(span)
-            for _, emotion in pipeline.classifier.step(message):
+            for emotion in emotions:
                 self._note(emotion, frame)
                 yield emotion
 
@@ -94,35 +95,27 @@ class Timeline:
         self._lane(emotion.person_id, emotion.stamp_ns, frame).verdicts.append(verdict)
 
     def _film(self, frame: Frame) -> None:
-        modality, filming = frame.modality, self._filming[frame.modality]
-        step = self._stamps[modality].judge(frame.stamp_ns)
-        self._pass[modality] += step is Step.RESTART
-        for person_id, run in list(filming.items()):
-            lost = frame.stamp_ns - run.track.seen_ns > LOST_NS
-            if lost or step is Step.RESTART or frame.end_of_stream:
-                self._pack(filming.pop(person_id))
-        for person in frame.people if step is not Step.STALE else ():
-            if (sighting := sight(person)) is None:
+        modality = frame.modality
+        self._pass[modality] += self._stamps[modality].judge(frame.stamp_ns) is Step.RESTART
+        for run, samples in self._followers[modality].step(frame):
+            if samples is None:
+                self._pack(self._filming.pop(run))
                 continue
-            known = filming.get(person.id)
-            if known and not known.track.continues(frame.stamp_ns, person):
-                self._pack(filming.pop(person.id))
-            if person.id not in filming:
-                lane = self._lane(person.id, frame.stamp_ns, frame)
-                filming[person.id] = _Filming(lane, Track(frame.stamp_ns, person))
-            run = filming[person.id]
-            if len(samples := run.track.push(frame.stamp_ns, sighting[0])):
-                run.samples.extend(drawn_points(modality, samples))
-            if len(run.samples) >= _REEL_FRAMES:
-                self._pack(run)
+            if run not in self._filming:
+                lane = self._lane(run.person_id, frame.stamp_ns, frame)
+                self._filming[run] = _Filming(lane, run.track)
+            filming = self._filming[run]
+            filming.samples.extend(drawn_points(modality, samples))
+            if len(filming.samples) >= _REEL_FRAMES:
+                self._pack(filming)
 
-    def _pack(self, run: _Filming) -> None:
-        if run.samples:
-            start_s = self._seconds(run.track.stamp_ns(run.packed))
-            modality = run.track.layout.modality
-            run.lane.reels.append(make_reel(modality, np.array(run.samples), start_s))
-            run.packed += len(run.samples)
-            run.samples = []
+    def _pack(self, filming: _Filming) -> None:
+        if filming.samples:
+            start_s = self._seconds(filming.track.stamp_ns(filming.packed))
+            modality = filming.track.layout.modality
+            filming.lane.reels.append(make_reel(modality, np.array(filming.samples), start_s))
+            filming.packed += len(filming.samples)
+            filming.samples = []
 
 
 def write_timelines(path: str | Path, timelines: Sequence[Timeline], overwrite: bool) -> None:
