@@ -16,7 +16,7 @@ from benchmarks import graph_relay
 from benchmarks.graph_sensor import DEMO_FPS, Graph, open_graph, scene, send, stamp_ns
 from benchmarks.measuring import duration, within
 from emotion_perception.messages import stamp_from_message
-from emotion_perception.nodes.local_graph import stop_node
+from emotion_perception.nodes.running.local_graph import stop_node
 
 _LAYOUTS = (("segmenter", "classifier"), ("all_in_one",))
 _LATENCY_S = 32

@@ -15,8 +15,8 @@ from emotion_perception.msg import Emotion
 
 from emotion_perception.messages import FRAME_TYPES, MessageBuilder, generated_class
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.executor import DirectExecutor
-from emotion_perception.nodes.local_graph import private_domain, start_node, stop_node
+from emotion_perception.nodes.running.executor import DirectExecutor
+from emotion_perception.nodes.running.local_graph import private_domain, start_node, stop_node
 from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
 from emotion_perception.points.names import MODALITIES

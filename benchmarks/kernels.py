@@ -18,8 +18,8 @@ from emotion_perception.features.spring import Spring
 from emotion_perception.features.sss import Sss
 from emotion_perception.features.streams import DEFAULT_POINTS, Streams
 from emotion_perception.features.templates import build_templates
-from emotion_perception.models.index import Index, principal_axes
-from emotion_perception.models.scaling import fit_scaling, scale
+from emotion_perception.models.learning.index import Index, principal_axes
+from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.points.names import BODY_POINTS
 from emotion_perception.study.dataset import load_dataset
 

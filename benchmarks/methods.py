@@ -14,7 +14,7 @@ from benchmarks.measuring import best_times, faster
 from benchmarks.peers import minirocket
 from emotion_perception.features import dtw
 from emotion_perception.models.dtw_svm import DtwSvm
-from emotion_perception.models.scaling import scale
+from emotion_perception.models.learning.scaling import scale
 from emotion_perception.models.stats_ridge import StatsRidge
 from emotion_perception.study.dataset import Dataset, load_dataset
 from emotion_perception.study.evaluation import evaluate_method

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.tables import line, table
+from emotion_perception.collecting.segmenting import movements
 from emotion_perception.pipeline.movements import SegmenterSettings
 from emotion_perception.recordings import ReadOptions, open_recording
-from emotion_perception.study.annotating import movements
 
 PRECOG = ReadOptions(fps=30)
 TUNED_ON = "13579"

@@ -26,7 +26,7 @@ from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.tracking.camera import Colour, Depth
-from emotion_perception.tracking.decoding import colour_from_file, depth_from_file
+from emotion_perception.tracking.sensors.decoding import colour_from_file, depth_from_file
 from emotion_perception.tracking.tracker import Intrinsics, Tracker, TrackerSettings
 
 FPS = 30

@@ -1,5 +1,8 @@
 """The errors that a user can cause, and mend."""
 
+REFUSED = 2
+"""The exit status of a node that was given a bad parameter, model or recording."""
+
 
 class EmotionPerceptionError(Exception):
     """A mistake in what we were given. Its message names the cause, and is shown as it is."""

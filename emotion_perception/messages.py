@@ -30,6 +30,8 @@ FRAME_TYPES: dict[Modality, str] = {
     "body": "emotion_perception/msg/BodyJoints",
     "face": "emotion_perception/msg/FaceVertices",
 }
+FRAME_TOPICS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
+SEGMENTS_TYPE = "emotion_perception/msg/Segments"
 EMOTION_TYPE = "emotion_perception/msg/Emotion"
 
 _MAX_SEGMENTS = 4 * MAX_PEOPLE
@@ -71,7 +73,7 @@ class MessageBuilder:
     def segments(self, segments: Segments) -> Any:
         """Make a `Segments`."""
         presence = self._class("emotion_perception/msg/Presence")
-        return self._class("emotion_perception/msg/Segments")(
+        return self._class(SEGMENTS_TYPE)(
             header=self.header(segments.stamp_ns, segments.frame_id),
             people=[
                 presence(id=person_id, position=self.point(position))

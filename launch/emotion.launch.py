@@ -10,9 +10,8 @@ from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
-from emotion_perception.errors import SettingError
+from emotion_perception.errors import REFUSED, SettingError
 from emotion_perception.nodes.presets import ARGUMENTS, SOURCES, plan
-from emotion_perception.nodes.process import REFUSED
 from launch import LaunchDescription
 
 PACKAGE = "emotion_perception"

@@ -24,7 +24,7 @@ from emotion_perception.messages import FRAME_TYPES
 from emotion_perception.models.archive import FORMAT
 from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import open_recording, write_recording
-from emotion_perception.recordings.bag_types import message_builder, typestore
+from emotion_perception.recordings.bags.types import message_builder, typestore
 
 MEMORY_BYTES = 1 << 30
 CPU_S = 30
@@ -116,7 +116,7 @@ import numpy as np
 from emotion_perception.messages import segments_from_message
 from emotion_perception.pipeline.results import Segment, Segments
 from emotion_perception.points.names import BODY_POINTS
-from emotion_perception.recordings.bag_types import message_builder
+from emotion_perception.recordings.bags.types import message_builder
 hour = Segment("a", 0, 1, True, "metric", np.zeros((54_000, len(BODY_POINTS), 3), np.float32))
 segments_from_message(message_builder(False).segments(Segments(1, {}, [hour])))
 """

@@ -14,7 +14,7 @@ from emotion_perception.messages import (
 from emotion_perception.pipeline.results import Segment, Segments
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import BODY_POINTS
-from emotion_perception.recordings.bag_types import message_builder, typestore
+from emotion_perception.recordings.bags.types import message_builder, typestore
 
 BUILDER = message_builder(ros1=False)
 

@@ -17,8 +17,8 @@ from nodes.graph import PATIENT, gone, open_graph
 
 from emotion_perception.cli.main import build_parser, main
 from emotion_perception.collecting.script import Script
-from emotion_perception.nodes.local_graph import stop_node
 from emotion_perception.nodes.presets import plan
+from emotion_perception.nodes.running.local_graph import stop_node
 from emotion_perception.points import puppet
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording

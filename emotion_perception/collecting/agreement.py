@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from emotion_perception.collecting.sheets import Sheet, read_sheet
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.outputs import check_writable, whole_file
-from emotion_perception.recordings.delimited import column_key, text_cell
+from emotion_perception.recordings.tables.delimited import column_key, text_cell
 from emotion_perception.study.manifest import COLUMNS, UNIT_ALIASES, Row
 
 logger = logging.getLogger(__name__)

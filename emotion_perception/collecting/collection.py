@@ -18,8 +18,8 @@ from emotion_perception.labels import canonical_label
 from emotion_perception.outputs import whole_file
 from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import write_recording
-from emotion_perception.recordings.delimited import Table, cell_text, find_table, text_cell
 from emotion_perception.recordings.recording import naming
+from emotion_perception.recordings.tables.delimited import Table, cell_text, find_table, text_cell
 
 logger = logging.getLogger(__name__)
 

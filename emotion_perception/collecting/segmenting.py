@@ -11,16 +11,32 @@ from pathlib import Path
 from emotion_perception.errors import EmotionPerceptionError, InputError, SettingError
 from emotion_perception.limits import MAX_NAME_LENGTH
 from emotion_perception.outputs import check_writable
-from emotion_perception.pipeline.segmenter import SegmenterSettings
-from emotion_perception.points.frames import Frame
+from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
+from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import StampWatch, Step
-from emotion_perception.recordings import ReadOptions, open_recording, write_recording
-from emotion_perception.study.annotating import Record, each_good, movements
+from emotion_perception.recordings import ReadOptions, Recording, open_recording, write_recording
+from emotion_perception.study.annotating import Record, from_origin
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.manifest import Row, write_manifest
 
 logger = logging.getLogger(__name__)
+
+
+def movements(recording: Recording, settings: SegmenterSettings | None = None) -> Iterator[Record]:
+    """Yield each finished movement's `person_id`, and its `start` and `end` in seconds."""
+    if "body" not in recording.modalities:
+        raise InputError(f"{recording.path}: it holds no bodies, and only they are segmented")
+    origin_ns, frames = from_origin(recording)
+    segmenter = Segmenter(settings)
+    for frame in with_ends(frames):
+        for segment in segmenter.step(frame).segments if frame.modality == "body" else ():
+            if segment.final:
+                yield {
+                    "person_id": segment.person_id,
+                    "start": (segment.start_ns - origin_ns) / NS_PER_S,
+                    "end": (segment.end_ns - origin_ns) / NS_PER_S,
+                }
 
 
 def movement_records(
@@ -30,7 +46,7 @@ def movement_records(
     if len(paths) == 1:
         yield from movements(open_recording(paths[0], options), settings)
         return
-    for path, found in each_good(partial(_listed, options, settings), paths, batch, "segmenting"):
+    for path, found in batch.each_good(partial(_listed, options, settings), paths, "segmenting"):
         yield from ({"path": str(path)} | record for record in found)
 
 
@@ -57,7 +73,7 @@ def write_movements(
     files = [_as_file(path, output, overwrite) for path in distinct.values()]
     rows: list[Row] = []
     find = partial(_rows, options, settings, person.strip())
-    for path, found in each_good(find, files, batch, "segmenting"):
+    for path, found in batch.each_good(find, files, "segmenting"):
         rows += found
         if not found:
             logger.warning("%s: no movement was found", path)

@@ -6,8 +6,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from emotion_perception.recordings.delimited import Table, cell_text, find_table, text_cell
 from emotion_perception.recordings.recording import naming
+from emotion_perception.recordings.tables.delimited import Table, cell_text, find_table, text_cell
 from emotion_perception.study.manifest import Row, read_manifest
 
 _NUMBER = re.compile(r"[-+]?\d*[.,]?\d+([eE][-+]?\d+)?")

@@ -10,8 +10,8 @@ import numpy as np
 
 from emotion_perception.pipeline.sighting import sight
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
-from emotion_perception.points.merging import RESET_NS
 from emotion_perception.points.names import Modality
+from emotion_perception.points.stamps import RESET_NS
 from emotion_perception.points.tracks import LOST_NS
 
 _SPLICE_NS = NS_PER_S // 30

@@ -13,10 +13,10 @@ from emotion_perception.features.dtw import Series
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
 from emotion_perception.points.frames import Points
-from emotion_perception.points.names import NAMED_POINTS, Modality, both
+from emotion_perception.points.names import NAMED_POINTS, TRUNK_AND_ARMS, Modality, both
 
 DEFAULT_POINTS: dict[Modality, tuple[str, ...]] = {
-    "body": ("hip_center", "shoulder_center", "head", *both("shoulder", "elbow", "wrist")),
+    "body": TRUNK_AND_ARMS,
     "face": (
         *both("brow_inner", "brow_outer", "lid_upper", "lid_lower"),
         *both("cheek", "nose_wing", "mouth_corner"),

@@ -13,6 +13,8 @@ from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.features.aligned import GROUPS, AlignmentSettings, channels
 from emotion_perception.features.dtw import Series
 from emotion_perception.features.streams import DEFAULT_POINTS
+from emotion_perception.models.learning.scaling import fit_scaling, scale
+from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm
 from emotion_perception.models.method import (
     Arrays,
     Clip,
@@ -23,8 +25,6 @@ from emotion_perception.models.method import (
     WindowReader,
     check_shapes,
 )
-from emotion_perception.models.scaling import fit_scaling, scale
-from emotion_perception.models.svm import Svm, SvmSettings, fit_svm
 from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import BODY_POINTS, JOINT, NAMED_POINTS, Modality, both
 from emotion_perception.settings import setting

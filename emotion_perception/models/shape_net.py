@@ -10,15 +10,14 @@ from typing import ClassVar
 import numpy as np
 
 from emotion_perception.errors import ModelError
+from emotion_perception.models.learning.network import Rows
 from emotion_perception.models.method import Arrays, Examples, Method, Probabilities, Reader
-from emotion_perception.models.network import Rows
 from emotion_perception.models.shape_head import Head, fit_head
 from emotion_perception.models.shape_space import Scheme
 from emotion_perception.points.frames import Points, frame_count
-from emotion_perception.points.names import FACE_POINTS, Modality, both
+from emotion_perception.points.names import FACE_POINTS, TRUNK_AND_ARMS, Modality
 from emotion_perception.settings import setting
 
-_UPPER_BODY = ("hip_center", "shoulder_center", "head", *both("shoulder", "elbow", "wrist"))
 # Nothing on the skin marks the cheek or the jaw, so each tracker means another place by them.
 _LANDMARKS = tuple(name for name in FACE_POINTS if not name.startswith(("skin", "cheek", "jaw")))
 
@@ -29,7 +28,7 @@ _SCHEMES: dict[Modality, dict[str, Scheme]] = {
         "mesh": Scheme("face", FACE_POINTS, offset=0.002, floor=0.006, usual=4.5, components=96),
         "landmarks": Scheme("face", _LANDMARKS, offset=0.02, floor=0.003, usual=6, outline=True),
     },
-    "body": {"joints": Scheme("body", _UPPER_BODY, offset=0.03, floor=0.03, usual=6)},
+    "body": {"joints": Scheme("body", TRUNK_AND_ARMS, offset=0.03, floor=0.03, usual=6)},
 }
 """The heads of a model, from the most exacting to the most forgiving."""
 
@@ -57,7 +56,7 @@ class ShapeNet(Method):
     presets: ClassVar = {"large": {"width": 512, "epochs": 90, "balance": 0.4}}
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
-        return FACE_POINTS if modality == "face" else _UPPER_BODY
+        return FACE_POINTS if modality == "face" else TRUNK_AND_ARMS
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         arrays: Arrays = {}

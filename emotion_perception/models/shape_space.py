@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from emotion_perception.errors import ModelError
 from emotion_perception.features.shapes import align, fit_template, fold
+from emotion_perception.models.learning.network import Rows
 from emotion_perception.models.method import Arrays, check_shapes
-from emotion_perception.models.network import Rows
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import NAMED_POINTS, Modality, mirrored
 

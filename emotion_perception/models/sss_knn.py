@@ -14,7 +14,15 @@ from emotion_perception.errors import ModelError
 from emotion_perception.features.dtw import Series
 from emotion_perception.features.sss import Sss, fit_sss
 from emotion_perception.features.streams import DEFAULT_POINTS, Streams
-from emotion_perception.models.centring import Centring
+from emotion_perception.models.adapting.centring import Centring
+from emotion_perception.models.learning.neighbours import (
+    Neighbours,
+    NeighbourSettings,
+    fit_neighbours,
+)
+from emotion_perception.models.learning.scaling import fit_scaling, scale
+from emotion_perception.models.learning.selection import Indices
+from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm
 from emotion_perception.models.method import (
     Arrays,
     Examples,
@@ -24,10 +32,6 @@ from emotion_perception.models.method import (
     Reader,
     check_shapes,
 )
-from emotion_perception.models.neighbours import Neighbours, NeighbourSettings, fit_neighbours
-from emotion_perception.models.scaling import fit_scaling, scale
-from emotion_perception.models.selection import Indices
-from emotion_perception.models.svm import Svm, SvmSettings, fit_svm
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import setting

@@ -27,8 +27,11 @@ from emotion_perception.features.signals import (
 )
 from emotion_perception.features.statistics import pooled, shifts, statistics
 from emotion_perception.jit import kernel
-from emotion_perception.models.confidence import fit_confidence, probabilities
-from emotion_perception.models.habit import Habit, fit_habit, replayed
+from emotion_perception.models.adapting.habit import Habit, fit_habit, replayed
+from emotion_perception.models.learning.confidence import fit_confidence, probabilities
+from emotion_perception.models.learning.ridge import Ridge
+from emotion_perception.models.learning.scaling import fit_scaling, scale
+from emotion_perception.models.learning.selection import Indices, Scores, choose
 from emotion_perception.models.method import (
     Arrays,
     Clip,
@@ -39,9 +42,6 @@ from emotion_perception.models.method import (
     WindowReader,
     check_shapes,
 )
-from emotion_perception.models.ridge import Ridge
-from emotion_perception.models.scaling import fit_scaling, scale
-from emotion_perception.models.selection import Indices, Scores, choose
 from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import FACE_POINTS, Modality
 from emotion_perception.settings import setting

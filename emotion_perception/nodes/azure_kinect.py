@@ -7,14 +7,14 @@ from typing import Any
 
 from visualization_msgs.msg import MarkerArray
 
-from emotion_perception.nodes.base import Report
-from emotion_perception.nodes.cameras import ImageInput, info_input, load_tracker
-from emotion_perception.nodes.driver import DriverNode
-from emotion_perception.nodes.health import Health
-from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.base.driver import DriverNode, load_tracker
+from emotion_perception.nodes.base.managed import Report
+from emotion_perception.nodes.inputs.cameras import ImageInput, info_input
+from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.nodes.settings import NONE, AzureSettings, InputSettings
 from emotion_perception.settings import Settings
-from emotion_perception.tracking.azure import AzureKinect
+from emotion_perception.tracking.sensors.azure import AzureKinect
 from emotion_perception.tracking.settings import TrackerSettings
 
 

@@ -13,11 +13,11 @@ from emotion_perception.models.file import load_models
 from emotion_perception.models.model import Model
 from emotion_perception.msg import Emotion
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base import ManagedNode, Report
-from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.base.managed import ManagedNode, Report
+from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.streams import FrameStream, SegmentStream
 from emotion_perception.nodes.markers import MarkerOutput
 from emotion_perception.nodes.settings import InputSettings, MergeSettings, ModelSettings
-from emotion_perception.nodes.streams import FrameStream, SegmentStream
 from emotion_perception.pipeline.classifier import TOPICS, Classifier, ClassifierSettings
 from emotion_perception.pipeline.results import Segments
 from emotion_perception.points.frames import Frame

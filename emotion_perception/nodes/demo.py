@@ -10,11 +10,10 @@ import subprocess
 import sys
 from typing import Any
 
-from emotion_perception.errors import EmotionPerceptionError
+from emotion_perception.errors import REFUSED, EmotionPerceptionError
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.presets import plan
-from emotion_perception.nodes.process import REFUSED
 from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.recordings import open_recording
 
@@ -50,7 +49,7 @@ def _run_nodes(path: str, first_ns: int) -> int:
     from rclpy.signals import SignalHandlerOptions
 
     from emotion_perception.msg import Emotion
-    from emotion_perception.nodes.local_graph import private_domain, start_node, stop_node
+    from emotion_perception.nodes.running.local_graph import private_domain, start_node, stop_node
 
     heard: list[Any] = []
     running: dict[str, subprocess.Popen[Any]] = {}

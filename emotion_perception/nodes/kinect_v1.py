@@ -7,13 +7,12 @@ from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
 
-from emotion_perception.nodes.base import Report
-from emotion_perception.nodes.cameras import load_tracker
-from emotion_perception.nodes.driver import DriverNode
+from emotion_perception.nodes.base.driver import DriverNode, load_tracker
+from emotion_perception.nodes.base.managed import Report
 from emotion_perception.nodes.settings import KinectV1Settings
 from emotion_perception.settings import Settings
-from emotion_perception.tracking.freenect import Freenect
-from emotion_perception.tracking.kinect_v1 import WAITING, KinectV1, colour_camera
+from emotion_perception.tracking.sensors.freenect import Freenect
+from emotion_perception.tracking.sensors.kinect_v1 import WAITING, KinectV1, colour_camera
 from emotion_perception.tracking.settings import TrackerSettings
 
 

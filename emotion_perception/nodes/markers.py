@@ -15,12 +15,12 @@ from visualization_msgs.msg import Marker, MarkerArray
 from emotion_perception.messages import frame_from_message
 from emotion_perception.msg import BodyJoints
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base import ManagedNode
-from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.base.managed import ManagedNode
+from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.pipeline.results import Emotion, Segments, Topic
-from emotion_perception.points.cleaning import named_points
 from emotion_perception.points.frames import Frame, Points, TrackedPoints
-from emotion_perception.points.names import JOINT, Modality, both
+from emotion_perception.points.names import BODY_CHAINS, JOINT, Modality
+from emotion_perception.points.naming import named_points
 
 _PERIOD_S = 0.1
 _LIFETIME = Duration(sec=1)
@@ -30,14 +30,7 @@ _SPACE_M = 0.04
 _UNNAMED_FRAME = "camera_color_optical_frame"
 """RViz draws nothing that has no frame, and most files name none. Our RViz config shows this."""
 
-_ARMS = both("shoulder", "elbow", "wrist", "hand")
-_LEGS = both("hip", "knee", "ankle", "foot")
-_CHAINS = (
-    ("hip_center", "spine", "shoulder_center", "head"),
-    *(("shoulder_center", *arm) for arm in (_ARMS[:4], _ARMS[4:])),
-    *(("hip_center", *leg) for leg in (_LEGS[:4], _LEGS[4:])),
-)
-_BONES = np.array([(JOINT[a], JOINT[b]) for chain in _CHAINS for a, b in pairwise(chain)])
+_BONES = np.array([(JOINT[a], JOINT[b]) for chain in BODY_CHAINS for a, b in pairwise(chain)])
 
 _UNPLACED = {"body": (1.2, 0.4), "face": (0.2, -0.4)}
 """For points that have no place: the size to draw them at, and their y, in metres."""

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from emotion_perception.points.frames import NS_PER_S
-from emotion_perception.points.merging import REPLAY_WINDOW, RESET_NS
+from emotion_perception.points.merging import REPLAY_WINDOW
+from emotion_perception.points.stamps import RESET_NS
 
 _LOST_AFTER_BEATS = 8
 """Two seconds of the classifier saying, with nothing to do, that it has got no further."""

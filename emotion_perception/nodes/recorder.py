@@ -17,10 +17,10 @@ from rclpy.validate_namespace import validate_namespace
 
 import emotion_perception.msg  # noqa: F401 (so that a missing build shows on import)
 from emotion_perception.errors import InputError, SettingError
-from emotion_perception.nodes.base import ManagedNode, Report
-from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.base.managed import ManagedNode, Report
+from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.streams import FrameStream
 from emotion_perception.nodes.settings import InputSettings
-from emotion_perception.nodes.streams import FrameStream
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import MODALITIES
 

@@ -11,12 +11,11 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from rclpy.publisher import Publisher
 from std_msgs.msg import UInt64
 
-from emotion_perception.errors import InputError, SettingError
+from emotion_perception.errors import REFUSED, InputError, SettingError
 from emotion_perception.messages import FRAME_TYPES, generated_class
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base import TICK_S, ManagedNode, Report, describe
+from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, Report, describe
 from emotion_perception.nodes.pacing import Schedule, Window
-from emotion_perception.nodes.process import REFUSED
 from emotion_perception.nodes.settings import ReplaySettings
 from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
 from emotion_perception.points.merging import REPLAY_WINDOW

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from typing import Any
 
-from emotion_perception.nodes.base import Report
-from emotion_perception.nodes.cameras import ImageInput, info_input, load_tracker
-from emotion_perception.nodes.driver import DriverNode
-from emotion_perception.nodes.health import Health
-from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.base.driver import DriverNode, load_tracker
+from emotion_perception.nodes.base.managed import Report
+from emotion_perception.nodes.inputs.cameras import ImageInput, info_input
+from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.nodes.settings import NONE, InputSettings, RgbdSettings
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.settings import TrackerSettings
@@ -29,7 +29,7 @@ class RgbdTrackerNode(DriverNode):
 
     def start(self) -> None:
         names, tracker = self.parameters[RgbdSettings], self.parameters[TrackerSettings]
-        from emotion_perception.tracking.rgbd import RgbdCamera
+        from emotion_perception.tracking.sensors.rgbd import RgbdCamera
 
         with_depth = names.depth_topic not in ("", NONE)
         camera = self._camera = RgbdCamera(load_tracker(tracker), with_depth, self.complain)

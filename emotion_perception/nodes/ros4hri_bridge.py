@@ -12,13 +12,12 @@ from emotion_perception.errors import EmotionPerceptionError
 from emotion_perception.messages import generated_class, stamp_from_message
 from emotion_perception.msg import Emotion
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base import ManagedNode, Report
-from emotion_perception.nodes.driver import DriverNode
-from emotion_perception.nodes.health import Health
-from emotion_perception.nodes.inputs import Input
+from emotion_perception.nodes.base.driver import DriverNode
+from emotion_perception.nodes.base.managed import ManagedNode, Report
+from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.nodes.settings import InputSettings, Ros4hriSettings
-from emotion_perception.nodes.stamps import StampFiller
-from emotion_perception.tracking.ros4hri import (
+from emotion_perception.tracking.sensors.ros4hri import (
     FaceGatherer,
     expression_fields,
     face_from_landmarks,
@@ -39,13 +38,9 @@ class _Face:
     """One id's topics."""
 
     def __init__(self, node: ManagedNode, prefix: str, handle: Callable[[Any, int], None]) -> None:
-        stamps = StampFiller(
-            lambda: node.warn("stamps", "Landmarks' stamps are zero or stuck: using their receipt")
-        )
-
         def on_landmarks(message: Any) -> None:
             stamp_ns = stamp_from_message(message.header.stamp)
-            handle(message, stamps.fill(stamp_ns, self.landmarks.received_ns))
+            handle(message, self.landmarks.usable_stamp_ns(stamp_ns))
 
         self.landmarks: Input = Input(
             node, _hri("FacialLandmarks"), f"{prefix}/landmarks", on_landmarks

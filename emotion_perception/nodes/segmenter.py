@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
+
 from emotion_perception.msg import Segments
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base import ManagedNode, Report
-from emotion_perception.nodes.health import Health
+from emotion_perception.nodes.base.managed import ManagedNode, Report
+from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.streams import FrameStream
 from emotion_perception.nodes.settings import InputSettings
-from emotion_perception.nodes.streams import FrameStream
 from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.settings import Settings
@@ -44,7 +46,15 @@ class SegmenterNode(ManagedNode):
         self._bodies.tick()
 
     def report(self) -> Report:
+        if self._sensor_has_only_faces():
+            return DiagnosticStatus.OK, f"idle: there are faces, but no {self._bodies.name}", {}
         return self._health.report(self._people, bad_stamps=self._segmenter.dropped)
+
+    def _sensor_has_only_faces(self) -> bool:
+        """Bodies that have stopped, or that are on another topic, are a fault instead."""
+        if self._bodies.tally.handled or self._bodies.topics_of_its_type():
+            return False
+        return bool(self.count_publishers(self.resolve_topic_name(topics.POINTS["face"])))
 
     def _on_frame(self, frame: Frame) -> None:
         segments = self._segmenter.step(frame)

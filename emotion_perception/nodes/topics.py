@@ -1,8 +1,8 @@
 """The names of the topics. They are relative, so a namespace or a remapping works."""
 
-from emotion_perception.points.names import Modality
+from emotion_perception.messages import FRAME_TOPICS
 
-POINTS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
+POINTS = FRAME_TOPICS
 SEGMENTS = "segments"
 EMOTION = "emotion"
 MARKERS = "emotion/markers"

@@ -9,7 +9,14 @@ from typing import Any
 import numpy as np
 
 from emotion_perception.points.frames import RATE_HZ, Points, frame_count
-from emotion_perception.points.names import NAMED_POINTS, Modality, both, mirrored
+from emotion_perception.points.names import (
+    BODY_CHAINS,
+    NAMED_POINTS,
+    Modality,
+    both,
+    mirrored,
+    sides,
+)
 
 Reel = dict[str, Any]
 
@@ -20,27 +27,18 @@ _FOLLOW_S = {"body": 4.0, "face": 0.5}
 """The view drifts after a person this slowly, so that a jump or a step back still shows."""
 
 
-def _sided(*parts: str) -> list[tuple[str, ...]]:
-    names = both(*parts)
-    return [names[: len(parts)], names[len(parts) :]]
-
-
 def _across(*parts: str) -> tuple[str, ...]:
     """From the left, through the last part on the midline, to the right."""
-    left = _sided(*parts[:-1])[0]
+    left = sides(*parts[:-1])[0]
     return (*left, parts[-1], *map(mirrored, reversed(left)))
 
 
 STROKES: dict[Modality, list[tuple[str, ...]]] = {
-    "body": [
-        ("hip_center", "spine", "shoulder_center", "head"),
-        *(("shoulder_center", *arm) for arm in _sided("shoulder", "elbow", "wrist", "hand")),
-        *(("hip_center", *leg) for leg in _sided("hip", "knee", "ankle", "foot")),
-    ],
+    "body": list(BODY_CHAINS),
     "face": [
-        *_sided("brow_inner", "brow_mid_inner", "brow_center", "brow_mid_outer", "brow_outer"),
-        *_sided("eye_inner", "lid_upper", "eye_outer"),
-        *_sided("eye_inner", "lid_lower", "eye_outer"),
+        *sides("brow_inner", "brow_mid_inner", "brow_center", "brow_mid_outer", "brow_outer"),
+        *sides("eye_inner", "lid_upper", "eye_outer"),
+        *sides("eye_inner", "lid_lower", "eye_outer"),
         ("nose_top", "nose_tip"),
         _across("nose_wing", "nostril", "nose_bottom"),
         _across("mouth_corner", "lip_upper_far", "lip_upper_near", "lip_upper"),

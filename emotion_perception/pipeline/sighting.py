@@ -7,9 +7,9 @@ import math
 from emotion_perception.jit import kernel
 from emotion_perception.pipeline.results import NOWHERE, Position
 from emotion_perception.points import vectors as v
-from emotion_perception.points.cleaning import named_points
 from emotion_perception.points.frames import Points, TrackedPoints
 from emotion_perception.points.names import FACE_POINTS, JOINT
+from emotion_perception.points.naming import named_points
 
 _HEAD = {"body": JOINT["head"], "face": FACE_POINTS.index("nose_top")}
 

@@ -6,8 +6,8 @@ import numpy as np
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.cleaning import fill_gaps
 from emotion_perception.points.frames import Points
+from emotion_perception.points.gaps import fill_gaps
 from emotion_perception.points.names import JOINT
 
 _HIPS, _NECK = JOINT["hip_center"], JOINT["shoulder_center"]

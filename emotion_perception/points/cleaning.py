@@ -1,4 +1,4 @@
-"""Pick the named points out of a sensor's, and mend glitches that last one frame."""
+"""Mend a body's glitches that last one frame, and measure its sensor's noise."""
 
 from __future__ import annotations
 
@@ -9,13 +9,9 @@ from numpy.typing import NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.frames import NO_CONFIDENCES, RATE_HZ, Points, TrackedPoints
-from emotion_perception.points.names import JOINT, NAMED_POINTS, both
+from emotion_perception.points.frames import RATE_HZ, Points
+from emotion_perception.points.names import JOINT, both
 
-MIN_CONFIDENCE = 0.3
-"""Below this, a limb is the tracker's guess, such as a leg behind a table."""
-
-_MAX_COORDINATE = 1e7
 _SPIKE_RATIO = 3.0
 _JITTER_MEMORY_S = 2.0
 _MEDIAN_OF_NORMAL = 0.6745
@@ -39,49 +35,6 @@ _BONES = np.array(
         )
     ]
 )
-
-_LIMB_PARTS = ("elbow", "wrist", "hand", "knee", "ankle", "foot")
-_IS_LIMB = {
-    modality: np.array([name.startswith(_LIMB_PARTS) for name in names])
-    for modality, names in NAMED_POINTS.items()
-}
-
-
-def named_points(person: TrackedPoints) -> Points:
-    """Return (named points, 3), with NaN for those that are missing."""
-    return _gather(
-        person.positions,
-        NO_CONFIDENCES if person.confidences is None else person.confidences,
-        person.layout.sources,
-        _IS_LIMB[person.layout.modality],
-        # A relative shape may well have a joint at its origin.
-        person.space != "relative",
-    )
-
-
-@kernel
-def _gather(
-    positions: Points,
-    confidences: Points,
-    sources: NDArray[np.int64],
-    is_limb: NDArray[np.bool_],
-    zero_is_missing: bool,
-) -> Points:
-    named = np.empty((len(sources), 3), np.float32)
-    for row in range(len(sources)):
-        total, count = (0.0, 0.0, 0.0), 0.0
-        for column in range(sources.shape[1]):
-            source = sources[row, column]
-            if source < 0:
-                break
-            p = v.point(positions, source)
-            size = abs(p[0]) + abs(p[1]) + abs(p[2])
-            guessed = is_limb[row] and len(confidences) and confidences[source] < MIN_CONFIDENCE
-            if guessed or not size < _MAX_COORDINATE or (zero_is_missing and size == 0):
-                p = (math.nan, math.nan, math.nan)
-            total, count = v.add(total, p), count + 1
-        v.store(named, row, v.times(total, 1.0 / count))
-    return named
 
 
 class Cleaner:
@@ -199,22 +152,3 @@ def _typical(values: NDArray[np.float64]) -> float:
         elif 4 * at_most > len(values):
             typical = min(typical, _MOVING_RATIO * candidate)
     return typical
-
-
-@kernel
-def fill_gaps(clip: Points) -> Points:
-    """Bridge each point's gaps in (frames, points, 3). A point that is never seen stays NaN."""
-    filled = clip.copy()
-    for i in range(clip.shape[1]):
-        last = -1
-        for t in range(len(clip)):
-            here = v.point(clip[t], i)
-            if not v.known(here):
-                continue
-            for gap in range(last + 1, t):
-                origin = here if last < 0 else v.point(clip[last], i)
-                v.store(filled[gap], i, v.between(origin, here, (gap - last) / (t - last)))
-            last = t
-        for gap in range(last + 1 if last >= 0 else len(clip), len(clip)):
-            v.store(filled[gap], i, v.point(clip[last], i))
-    return filled

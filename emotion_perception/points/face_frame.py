@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.cleaning import fill_gaps
 from emotion_perception.points.frames import Points
+from emotion_perception.points.gaps import fill_gaps
 from emotion_perception.points.names import FACE_POINTS
 
 # Points that expressions hardly move.

@@ -7,11 +7,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import Generic, Protocol, TypeVar
 
-from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.points.names import MODALITIES, Modality
-
-RESET_NS = NS_PER_S
-"""A stamp that steps back this far starts a new pass. A smaller step back drops the frame."""
+from emotion_perception.points.stamps import RESET_NS
 
 MAX_WAIT_S = 1.0
 """How long one stream waits for the other before it goes on alone."""

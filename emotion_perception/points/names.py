@@ -14,9 +14,15 @@ def mirrored(name: str) -> str:
     return {"left": f"{part}_right", "right": f"{part}_left"}.get(side, name)
 
 
+def sides(*parts: str) -> list[tuple[str, ...]]:
+    """The parts' names on the left, and their names on the right."""
+    return [tuple(f"{part}_{side}" for part in parts) for side in ("left", "right")]
+
+
 def both(*parts: str) -> tuple[str, ...]:
     """Name each part on the left, then each on the right."""
-    return tuple(f"{part}_{side}" for side in ("left", "right") for part in parts)
+    left, right = sides(*parts)
+    return left + right
 
 
 BODY_POINTS = (
@@ -28,6 +34,16 @@ BODY_POINTS = (
     *both("hip", "knee", "ankle", "foot"),
     "nose",
 )
+
+TRUNK_AND_ARMS = ("hip_center", "shoulder_center", "head", *both("shoulder", "elbow", "wrist"))
+"""The joints that every tracker has, also of someone who sits."""
+
+BODY_CHAINS = (
+    ("hip_center", "spine", "shoulder_center", "head"),
+    *(("shoulder_center", *arm) for arm in sides("shoulder", "elbow", "wrist", "hand")),
+    *(("hip_center", *leg) for leg in sides("hip", "knee", "ankle", "foot")),
+)
+"""The lines with which a skeleton is drawn."""
 
 SKIN_PARTS = tuple(f"skin{index}" for index in range(40))
 """Places all over the face that only Face Mesh follows."""

@@ -5,9 +5,12 @@ from __future__ import annotations
 import logging
 from enum import Enum
 
-from emotion_perception.points.merging import RESET_NS
+from emotion_perception.points.frames import NS_PER_S
 
 logger = logging.getLogger(__name__)
+
+RESET_NS = NS_PER_S
+"""A stamp that steps back this far starts a new pass. A smaller step back drops the frame."""
 
 
 class Step(Enum):

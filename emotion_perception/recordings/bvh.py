@@ -18,11 +18,11 @@ from emotion_perception.points.frames import Frame
 from emotion_perception.points.layouts import BVH
 from emotion_perception.points.names import BODY_POINTS, JOINT
 from emotion_perception.recordings.bvh_rig import Blend, Joint, find_points
+from emotion_perception.recordings.inference import require_upright
 from emotion_perception.recordings.recording import MAX_FPS, ReadOptions, Recording
 from emotion_perception.recordings.rows import Convention, Sighting, even_stamps, gather
-from emotion_perception.recordings.shapes import require_upright
 
-_log = logging.getLogger(__name__)
+logger = logging.getLogger(__name__)
 
 Floats = NDArray[np.float64]
 
@@ -84,7 +84,7 @@ def _sightings(
         yield from convention.sightings(stamps, positions)
         done += len(motion)
     if 0 < done < header.frames:
-        _log.warning("%s: cut short after %d of its %d frames", path, done, header.frames)
+        logger.warning("%s: cut short after %d of its %d frames", path, done, header.frames)
 
 
 def _read_header(path: Path) -> _Header:

@@ -12,12 +12,12 @@ from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import AZURE_KINECT, KINECT_V2
 from emotion_perception.recordings.json_items import is_list, items
-from emotion_perception.recordings.kinect_tables import apply_states
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
     Convention,
     Moment,
     Sighting,
+    apply_states,
     even_stamps,
     gather,
     to_stamp,

@@ -12,9 +12,9 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.layouts import BVH, LAYOUTS, Layout
+from emotion_perception.recordings.inference import infer_convention
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import Convention, Sighting, even_stamps, gather
-from emotion_perception.recordings.shapes import infer_convention
 
 _BLOCK_FRAMES = 256
 

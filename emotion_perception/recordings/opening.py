@@ -7,24 +7,21 @@ from pathlib import Path
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.names import MODALITIES
-from emotion_perception.recordings.images import STILLS, VIDEOS
+from emotion_perception.recordings.images.folders import STILLS
+from emotion_perception.recordings.images.opening import VIDEOS
 from emotion_perception.recordings.recording import ReadOptions, Recording, naming
 
-_FOLDERS = ("images", "bags")
-_TABLES = ("openface", "kinect_tables", "points_csv")
+_BAGS, _IMAGES = ("bags.opening",), ("images.opening",)
+_FOLDERS = (*_IMAGES, *_BAGS)
+_TABLES = ("tables.openface", "tables.kinect", "tables.points_csv")
 
 _READERS: dict[str, tuple[str, ...]] = {
     ".bvh": ("bvh",),
-    ".csv": _TABLES,
-    ".tsv": _TABLES,
-    ".txt": _TABLES,
+    **dict.fromkeys((".csv", ".tsv", ".txt"), _TABLES),
     ".json": ("kinect_json",),
     ".npy": ("npy",),
-    ".mcap": ("bags",),
-    ".db3": ("bags",),
-    ".bag": ("bags",),
-    ".active": ("bags",),
-    **dict.fromkeys((*STILLS, *VIDEOS), ("images",)),
+    **dict.fromkeys((".mcap", ".db3", ".bag", ".active"), _BAGS),
+    **dict.fromkeys((*STILLS, *VIDEOS), _IMAGES),
 }
 """The modules to ask in turn, imported only then. All but the last may answer None."""
 

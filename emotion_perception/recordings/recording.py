@@ -13,6 +13,7 @@ from emotion_perception.points.frames import Frame
 from emotion_perception.points.layouts import LAYOUTS
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import Settings, setting
+from emotion_perception.tracking.settings import TrackerSettings
 
 MAX_FPS = 10_000.0
 
@@ -44,6 +45,11 @@ class ReadOptions(Settings):
         super().__post_init__()
         if self.axes:
             parse_axes(self.axes)
+
+    def tracker_settings(self) -> TrackerSettings:
+        """The camera tracker's defaults, with the user's `name=value` pairs."""
+        pairs = (pair.partition("=") for pair in self.tracker.split(",") if pair.strip())
+        return TrackerSettings().updated({name.strip(): value.strip() for name, _, value in pairs})
 
 
 def parse_axes(axes: str) -> tuple[list[int], list[float]]:

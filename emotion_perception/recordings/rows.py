@@ -134,6 +134,12 @@ def _frame(moment: Moment, shift_ns: int, people: dict[str, TrackedPoints]) -> F
     )
 
 
+def apply_states(positions: Points, states: Points) -> Points:
+    """Blank the untracked joints, and return confidences. States: 0 no, 1 inferred, 2 tracked."""
+    positions[states == 0] = np.nan
+    return np.select([states == 0, states == 1], [0.0, 0.25], 1.0).astype(np.float32)
+
+
 def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
     """Convert a file's time to nanoseconds. `place` says where it stands, for the error."""
     time, limit = Decimal(value), _MAX_STAMP_NS // ns_per_unit

@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, Any
 from emotion_perception.errors import InputError
 from emotion_perception.outputs import whole_file
 from emotion_perception.points.frames import NS_PER_S, Frame
-from emotion_perception.recordings import points_csv_writing
-from emotion_perception.recordings.delimited import write_rows
+from emotion_perception.recordings.tables import points_csv_writing
+from emotion_perception.recordings.tables.delimited import write_rows
 
 if TYPE_CHECKING:
     from emotion_perception.pipeline.results import Emotion
@@ -33,7 +33,7 @@ def write_recording(path: str | Path, frames: Iterable[Frame], overwrite: bool =
         if suffix == ".csv":
             points_csv_writing.write_frames(scratch, frames)
         else:
-            from emotion_perception.recordings import bag_writing
+            from emotion_perception.recordings.bags import writing as bag_writing
 
             bag_writing.write_frames(scratch, frames)
 
@@ -43,7 +43,7 @@ def write_emotions(
 ) -> None:
     """Write .csv or .jsonl in seconds from `origin_ns`, or a bag of /emotion at its own stamps."""
     if _suffix(path, ".csv", ".jsonl") in _BAG_SUFFIXES:
-        from emotion_perception.recordings import bag_writing
+        from emotion_perception.recordings.bags import writing as bag_writing
 
         with whole_file(path, overwrite) as scratch:
             bag_writing.write_emotions(scratch, emotions)

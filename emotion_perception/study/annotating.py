@@ -2,22 +2,21 @@
 
 from __future__ import annotations
 
-import logging
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any, TypeVar
 
-from emotion_perception.errors import EmotionPerceptionError, InputError, ModelError, SettingError
+from emotion_perception.errors import EmotionPerceptionError, ModelError, SettingError
 from emotion_perception.models.model import Model
 from emotion_perception.outputs import check_writable
 from emotion_perception.pipeline.classifier import ClassifierSettings
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.results import Emotion
-from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
-from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
+from emotion_perception.pipeline.segmenter import SegmenterSettings
+from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
 from emotion_perception.recordings.writing import (
@@ -29,10 +28,7 @@ from emotion_perception.recordings.writing import (
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.timeline import Timeline
 
-logger = logging.getLogger(__name__)
-
 Record = dict[str, Any]
-P = TypeVar("P")
 R = TypeVar("R")
 
 _RUN_LENGTH = 256
@@ -75,7 +71,7 @@ class Annotator:
             yield from self._stream(paths[0], timelines)
             return
         whole = partial(self._whole, timelines is not None)
-        for path, (records, noted) in each_good(whole, paths, batch, "annotating"):
+        for path, (records, noted) in batch.each_good(whole, paths, "annotating"):
             if timelines is not None:
                 timelines.extend(noted)
             named = {"path": str(path)} if len(paths) > 1 else {}
@@ -110,17 +106,6 @@ class Annotator:
         return list(self._stream(path, timelines if noting else None)), timelines
 
 
-def each_good(
-    function: Callable[[P], R], paths: Sequence[P], batch: Batch, what: str
-) -> Iterator[tuple[P, R]]:
-    """Yield each recording with its result. A bad one is logged as an error, and passed over."""
-    for path, result in zip(paths, batch.attempt(function, paths, what), strict=True):
-        if isinstance(result, EmotionPerceptionError):
-            logger.error("%s", result)
-        else:
-            yield path, result
-
-
 def from_origin(recording: Recording) -> tuple[int, Iterator[Frame]]:
     """The first frame's stamp, and all the frames."""
     frames = _in_runs(recording.frames())
@@ -140,19 +125,3 @@ def _in_runs(items: Iterator[R]) -> Iterator[R]:
         if not run:
             return
         yield from run
-
-
-def movements(recording: Recording, settings: SegmenterSettings | None = None) -> Iterator[Record]:
-    """Yield each finished movement's `person_id`, and its `start` and `end` in seconds."""
-    if "body" not in recording.modalities:
-        raise InputError(f"{recording.path}: it holds no bodies, and only they are segmented")
-    origin_ns, frames = from_origin(recording)
-    segmenter = Segmenter(settings)
-    for frame in with_ends(frames):
-        for segment in segmenter.step(frame).segments if frame.modality == "body" else ():
-            if segment.final:
-                yield {
-                    "person_id": segment.person_id,
-                    "start": (segment.start_ns - origin_ns) / NS_PER_S,
-                    "end": (segment.end_ns - origin_ns) / NS_PER_S,
-                }

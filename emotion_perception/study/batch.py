@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
@@ -10,6 +11,8 @@ from functools import partial
 from typing import Any, TypeVar
 
 from emotion_perception.errors import EmotionPerceptionError, SettingError
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,11 +39,16 @@ class Batch:
         results = self._run(function, items)
         yield from tqdm(results, what, len(items), leave=False, disable=None)
 
-    def attempt(
+    def each_good(
         self, function: Callable[[T], R], items: Sequence[T], what: str
-    ) -> Iterator[R | EmotionPerceptionError]:
-        """Like `map`, but a bad item gives its error, and costs none of the others."""
-        return self.map(partial(_attempt, function), items, what)
+    ) -> Iterator[tuple[T, R]]:
+        """Yield each item with its result. A bad one is logged as an error, and passed over."""
+        results = self.map(partial(_attempt, function), items, what)
+        for item, result in zip(items, results, strict=True):
+            if isinstance(result, EmotionPerceptionError):
+                logger.error("%s", result)
+            else:
+                yield item, result
 
     def _run(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         done = 0

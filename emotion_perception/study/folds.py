@@ -7,8 +7,8 @@ from functools import partial
 import numpy as np
 
 from emotion_perception.errors import ModelError, SettingError
+from emotion_perception.models.learning.selection import Indices, deal_folds
 from emotion_perception.models.method import FrameMethod, Method
-from emotion_perception.models.selection import Indices, deal_folds
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.points.names import Modality
 from emotion_perception.study.batch import Batch

@@ -14,8 +14,8 @@ from emotion_perception.errors import InputError
 from emotion_perception.labels import canonical_label
 from emotion_perception.limits import MAX_CLIP_S, MAX_MANIFEST_ROWS, MAX_NAME_LENGTH
 from emotion_perception.outputs import whole_file
-from emotion_perception.recordings.delimited import Table, cell_text, find_table, write_rows
 from emotion_perception.recordings.recording import MAX_FPS, naming
+from emotion_perception.recordings.tables.delimited import Table, cell_text, find_table, write_rows
 
 COLUMNS = ("path", "label", "person", "start", "end", "fps", "person_id")
 UNIT_ALIASES = {"start": ("starts", "startseconds"), "end": ("ends", "endseconds")}

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.models.selection import Indices, balancing_weights
+from emotion_perception.models.learning.selection import Indices, balancing_weights
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.points.names import Modality
 

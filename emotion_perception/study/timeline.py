@@ -17,9 +17,8 @@ from emotion_perception.pipeline.following import Follower, Run
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, frame_count, with_ends
-from emotion_perception.points.merging import RESET_NS
 from emotion_perception.points.names import MODALITIES
-from emotion_perception.points.stamps import StampWatch, Step
+from emotion_perception.points.stamps import RESET_NS, StampWatch, Step
 from emotion_perception.points.tracks import LOST_NS, Track
 
 _REEL_FRAMES = frame_count(600)

@@ -21,7 +21,7 @@ from emotion_perception.features.dtw import Series
 from emotion_perception.features.sss import Sss, fit_sss
 from emotion_perception.features.streams import Streams
 from emotion_perception.models.dtw_svm import DtwSvm
-from emotion_perception.models.scaling import fit_scaling, scale
+from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.models.sss_knn import SssKnn
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import NAMED_POINTS, Modality

@@ -9,15 +9,15 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.models.method import Clip
-from emotion_perception.points.cleaning import named_points
 from emotion_perception.points.frames import TrackedPoints
 from emotion_perception.points.layouts import FACE_MESH, Layout
+from emotion_perception.points.naming import named_points
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.manifest import Row, read_manifest
-from emotion_perception.tracking.crops import fit_views, mean_mesh
-from emotion_perception.tracking.decoding import colour_from_file
-from emotion_perception.tracking.mesh import FaceMesh
+from emotion_perception.tracking.networks.crops import fit_views, mean_mesh
+from emotion_perception.tracking.networks.mesh import FaceMesh
+from emotion_perception.tracking.sensors.decoding import colour_from_file
 
 MEAN_MESH, ONE_MESH = 0, -1
 """The frames of a clip that hold what `--crops` gives, and what one image of a stream does."""

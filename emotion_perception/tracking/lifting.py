@@ -14,8 +14,8 @@ from emotion_perception.points.frames import Points, Space, TrackedPoints
 from emotion_perception.points.layouts import BLAZEPOSE, FACE_MESH
 from emotion_perception.tracking.bones import Bones, joints
 from emotion_perception.tracking.camera import Depth, Intrinsics
-from emotion_perception.tracking.mesh import Mesh
-from emotion_perception.tracking.pose import Pose
+from emotion_perception.tracking.networks.mesh import Mesh
+from emotion_perception.tracking.networks.pose import Pose
 from emotion_perception.tracking.smoothing import Smoother, gain
 
 _SHOULDERS, _TRUNK = joints("shoulder"), joints("shoulder", "hip")

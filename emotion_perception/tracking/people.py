@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from emotion_perception.tracking.camera import Colour
-from emotion_perception.tracking.detectors import BodyDetector, FaceDetector
 from emotion_perception.tracking.lifting import BodyLifter, FaceLifter
-from emotion_perception.tracking.mesh import FaceMesh, Mesh
-from emotion_perception.tracking.pose import BlazePose, Pose, body_region
-from emotion_perception.tracking.regions import Region
+from emotion_perception.tracking.networks.detectors import BodyDetector, FaceDetector
+from emotion_perception.tracking.networks.mesh import FaceMesh, Mesh
+from emotion_perception.tracking.networks.pose import BlazePose, Pose, body_region
+from emotion_perception.tracking.networks.regions import Region
 from emotion_perception.tracking.settings import TrackerSettings
 from emotion_perception.tracking.smoothing import Smoother, gain
 

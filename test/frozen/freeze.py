@@ -15,8 +15,8 @@ from emotion_perception.models.file import load_model, save_model
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.points.layouts import FACE_68
-from emotion_perception.recordings import bag_writing
-from emotion_perception.recordings.bag_types import message_builder, typestore
+from emotion_perception.recordings.bags.types import message_builder, typestore
+from emotion_perception.recordings.bags.writing import write_messages
 from emotion_perception.study.clips import find_appearances
 from emotion_perception.study.fitting import fit
 
@@ -52,7 +52,7 @@ for frame in frames:
         messages.append(("/segments", kind, frame.stamp_ns, build.segments(answer)))
     for _, emotion in pipeline.classifier.step(answer):
         messages.append(("/emotion", EMOTION_TYPE, frame.stamp_ns, build.emotion(emotion)))
-bag_writing._write(folder / "topics.mcap", messages)
+write_messages(folder / "topics.mcap", messages)
 expected["labels"] = [message.label for topic, _, _, message in messages if topic == "/emotion"]
 expected["hashes"] = {kind: typestore(False).hash_rihs01(kind) for _, kind, _, _ in messages}
 (folder / "expected.json").write_text(json.dumps(expected, indent=1) + "\n")

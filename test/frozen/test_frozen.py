@@ -10,8 +10,8 @@ from emotion_perception.messages import segments_from_message
 from emotion_perception.models.archive import FORMAT_VERSION
 from emotion_perception.models.file import load_model
 from emotion_perception.recordings import open_recording
-from emotion_perception.recordings.bag_storage import Bag
-from emotion_perception.recordings.bag_types import typestore
+from emotion_perception.recordings.bags.storage import Bag
+from emotion_perception.recordings.bags.types import typestore
 from emotion_perception.study.clips import find_appearances
 
 

@@ -13,10 +13,10 @@ from emotion_perception.models.file import load_model, save_model
 from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import find_method
 from emotion_perception.points import demo, puppet
-from emotion_perception.points.cleaning import named_points
 from emotion_perception.points.frames import frame_count
 from emotion_perception.points.layouts import FACE_68, FACE_MESH, FACE_MESH_IRIS, KINECT_HD_FACE
 from emotion_perception.points.names import FACE_POINTS
+from emotion_perception.points.naming import named_points
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import load_dataset

@@ -9,13 +9,13 @@ from sklearn import linear_model
 from sklearn.utils.class_weight import compute_sample_weight
 
 from emotion_perception.errors import ModelError
-from emotion_perception.models.confidence import fit_confidence, probabilities
+from emotion_perception.models.adapting.habit import Habit, fit_habit
 from emotion_perception.models.file import load_model
-from emotion_perception.models.habit import Habit, fit_habit
+from emotion_perception.models.learning.confidence import fit_confidence, probabilities
+from emotion_perception.models.learning.ridge import Ridge
+from emotion_perception.models.learning.selection import softmax
 from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import find_method
-from emotion_perception.models.ridge import Ridge
-from emotion_perception.models.selection import softmax
 from emotion_perception.points import puppet
 from emotion_perception.points.names import JOINT, both
 from emotion_perception.study.clips import find_appearances

@@ -29,7 +29,7 @@ from std_msgs.msg import String, UInt64
 from visualization_msgs.msg import MarkerArray
 
 from emotion_perception.messages import MessageBuilder
-from emotion_perception.nodes.local_graph import node_command, private_domain, stop_node
+from emotion_perception.nodes.running.local_graph import node_command, private_domain, stop_node
 from emotion_perception.nodes.topics import POINTS
 from emotion_perception.points.frames import Frame
 

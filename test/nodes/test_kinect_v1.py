@@ -9,7 +9,7 @@ import pytest
 from filming import ids
 from nodes.camera import frames
 
-from emotion_perception.tracking.freenect import Freenect
+from emotion_perception.tracking.sensors.freenect import Freenect
 
 NODE = "kinect_v1"
 

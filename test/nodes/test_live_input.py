@@ -254,9 +254,9 @@ def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):
 def test_the_example_behaviour_answers_a_smile(pipeline, smiling):
     said = pipeline.listen("say")
     pipeline.start("example_behaviour")
-    pipeline.wait(lambda: pipeline.node.count_subscribers("emotion"))
-    pipeline.spin(0.3)
 
-    pipeline.send(smiling)
+    def answered():  # It speaks once for each smile, and may not have been found yet.
+        pipeline.send([*smiling, Frame("face", 0, end_of_stream=True)])
+        return [message.data for message in said if "smile" in message.data]
 
-    assert pipeline.wait(lambda: [message.data for message in said if "smile" in message.data])
+    assert pipeline.wait(answered)

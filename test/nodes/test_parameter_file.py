@@ -13,7 +13,7 @@ FILE = Path(__file__).parents[2] / "config" / "emotion.yaml"
 
 @pytest.mark.parametrize("name", sorted({name for source in SOURCES for name in plan(source, {})}))
 def test_the_parameter_file_holds_every_default(name):
-    parameters = importlib.import_module("emotion_perception.nodes.parameters")
+    parameters = importlib.import_module("emotion_perception.nodes.base.parameters")
     node = importlib.import_module(f"emotion_perception.nodes.{name}").NODE
     defaults = {
         field.name: parameters.default_value(field)

@@ -15,7 +15,7 @@ from nodes.graph import TYPES, Clock, Transition, build, gone
 
 import emotion_perception
 from emotion_perception.models.archive import FORMAT_VERSION, write_archive
-from emotion_perception.nodes.local_graph import node_command
+from emotion_perception.nodes.running.local_graph import node_command
 from emotion_perception.recordings import write_emotions, write_recording
 
 
@@ -24,11 +24,23 @@ def complaints(log):
 
 
 def test_a_wrong_topic_is_named_with_the_right_one(graph):
-    graph.publisher("kinect/bodies", heard=False)
     graph.start("segmenter", "-r", "bodies:=typo")
 
     assert graph.status("segmenter", "no input")[0] == "no input on /typo"
+    graph.wait(lambda: "No input on /typo: it has no publisher" in graph.log("segmenter"))
+
+    graph.publisher("kinect/bodies", heard=False)
     graph.wait(lambda: re.search("No input on /typo.*/kinect/bodies", graph.log("segmenter")))
+
+
+def test_a_sensor_of_faces_alone_is_no_fault_of_the_segmenter(graph):
+    graph.publisher("faces", heard=False)
+    graph.start("segmenter")
+
+    assert graph.status("segmenter", "idle")[0] == "idle: there are faces, but no /bodies"
+
+    graph.publisher("kinect/bodies", heard=False)
+    assert graph.status("segmenter", "no input")[0] == "no input on /bodies"
 
 
 def test_without_autostart_a_node_waits_for_its_manager(graph):

@@ -6,7 +6,7 @@ import pytest
 from nodes.camera import frames
 from nodes.graph import PATIENT, build
 
-from emotion_perception.nodes.process import REFUSED
+from emotion_perception.errors import REFUSED
 from emotion_perception.points.layouts import FACE_68
 
 NODE = "ros4hri_bridge"

@@ -7,10 +7,10 @@ import pytest
 
 from emotion_perception.errors import InputError
 from emotion_perception.points import puppet
-from emotion_perception.points.cleaning import named_points
 from emotion_perception.points.frames import Frame, TrackedPoints, with_ends
 from emotion_perception.points.layouts import KINECT_HD_FACE, KINECT_V2, LAYOUTS, find_layout
 from emotion_perception.points.names import NAMED_POINTS
+from emotion_perception.points.naming import named_points
 
 every_layout = pytest.mark.parametrize("layout", LAYOUTS.values(), ids=LAYOUTS)
 

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from emotion_perception.points import puppet
-from emotion_perception.points.cleaning import Cleaner, fill_gaps
+from emotion_perception.points.cleaning import Cleaner
 from emotion_perception.points.frames import RATE_HZ
+from emotion_perception.points.gaps import fill_gaps
 from emotion_perception.points.resampling import Resampler
 from emotion_perception.study.clips import find_appearances
 

@@ -1,0 +1,1 @@
+"""Three ways to adapt to a person while watching them, with no labels."""

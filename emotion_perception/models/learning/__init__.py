@@ -1,0 +1,1 @@
+"""The learners that methods are built from, with their scaling and calibration."""

@@ -1,0 +1,1 @@
+"""The classes that our nodes derive from: lifecycle, parameters and time."""

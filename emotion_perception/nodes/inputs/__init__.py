@@ -1,0 +1,1 @@
+"""Subscriptions that hear any publisher, and the diagnostics that sum them up."""

@@ -1,0 +1,1 @@
+"""Nodes as processes: their start, their executor and their end."""

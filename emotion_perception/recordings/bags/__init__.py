@@ -1,0 +1,1 @@
+"""Bags of ROS 2 and ROS 1, read and written without ROS."""

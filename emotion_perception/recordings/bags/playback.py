@@ -1,0 +1,104 @@
+"""Hand a bag's messages to their handlers, as a live graph would."""
+
+from __future__ import annotations
+
+import logging
+import math
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
+from typing import Any
+
+from emotion_perception.errors import InputError
+from emotion_perception.messages import stamp_from_message
+from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.merging import Merger
+from emotion_perception.points.names import Modality
+from emotion_perception.recordings.bags.storage import Bag
+
+logger = logging.getLogger(__name__)
+
+Handler = Callable[[Any, int], list[Frame]]
+"""Takes a message, and the stamp to use if it has none. Returns the frames that are now ready."""
+
+_YOUNG_CLOCK_NS = 60 * NS_PER_S
+_FIRST_MESSAGES = 8
+
+
+class Playback:
+    """One pass through a bag. Bad messages are skipped, and summed up at the end."""
+
+    def __init__(self, bag: Bag) -> None:
+        self._bag = bag
+        self._faults, self._first_fault = 0, "there are none"
+        self._zero_is_real = cache(partial(_counts_from_zero, bag))
+
+    def note(self, fault: str) -> None:
+        """Count a fault of one message."""
+        if not self._faults:
+            self._first_fault = fault
+        self._faults += 1
+
+    def run(
+        self, handlers: Mapping[str, Handler], flush: Callable[[], list[Frame]] = list
+    ) -> Iterator[tuple[Frame, int]]:
+        """Yield each frame with the time of its receipt. `flush` gives those that still wait."""
+        decoders = {topic: self._bag.decoder(topic) for topic in handlers}
+        count, time_ns = 0, 0
+        for topic, _, time_ns, raw in self._bag.records(handlers):
+            try:
+                message = decoders[topic](raw)
+                frames = handlers[topic](message, self._stand_in_ns(topic, message, time_ns))
+            except InputError as error:
+                self.note(f"on {topic}, {error}")
+                continue
+            for frame in frames:
+                count += 1
+                yield frame, time_ns
+        last = flush()
+        yield from ((frame, time_ns) for frame in last)
+        if not (count or last):
+            raise InputError(f"none of the bag's messages can be read: {self._first_fault}")
+        if self._faults:
+            logger.warning(
+                "%s: skipped %d bad messages, wholly or in part. The first: %s",
+                *(self._bag.path, self._faults, self._first_fault),
+            )
+
+    def _stand_in_ns(self, topic: str, message: Any, time_ns: int) -> int:
+        header = getattr(message, "header", None)
+        is_zero = header and not (header.stamp.sec or header.stamp.nanosec)
+        return 0 if is_zero and self._zero_is_real(topic) else max(time_ns, 0)
+
+
+def merged(
+    received: Iterable[tuple[Frame, int]], modalities: Collection[Modality]
+) -> Iterator[Frame]:
+    """Put frames, with their times of receipt, in the order in which a classifier takes them."""
+    if len(modalities) < 2:
+        yield from (frame for frame, _ in received)
+        return
+    merger = Merger[Frame](modalities)
+    for frame, time_ns in received:
+        now_s = time_ns / NS_PER_S
+        merger.push(frame, now_s)
+        yield from merger.pop(now_s)
+    yield from merger.pop(math.inf)
+
+
+def first_messages(bag: Bag, topic: str) -> Iterator[Any]:
+    """Those that can be read of a topic's first few messages."""
+    decode = bag.decoder(topic)
+    for record in islice(bag.records([topic]), _FIRST_MESSAGES):
+        with suppress(InputError):
+            yield decode(record.raw)
+
+
+def _counts_from_zero(bag: Bag, topic: str) -> bool:
+    """Whether 0 is a real stamp, as in a converted file or a simulation, not a missing one."""
+    for message in first_messages(bag, topic):
+        with suppress(InputError):
+            if 0 < stamp_from_message(message.header.stamp) < _YOUNG_CLOCK_NS:
+                return True
+    return False

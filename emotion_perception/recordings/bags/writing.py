@@ -1,0 +1,80 @@
+"""Write frames or emotions as a bag that ROS's own tools play."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any, Final
+
+from rosbags import rosbag1, rosbag2
+
+from emotion_perception.messages import EMOTION_TYPE, FRAME_TOPICS, FRAME_TYPES
+from emotion_perception.pipeline.results import Emotion
+from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.stamps import RESET_NS
+from emotion_perception.recordings.bags.types import message_builder, typestore
+
+_PAUSE_NS = NS_PER_S // 10
+"""Between the passes of a recording that starts again."""
+
+_METADATA_VERSION: Final = 8
+"""Jazzy's, which later distributions also read."""
+
+
+def write_frames(path: Path, frames: Iterable[Frame]) -> None:
+    """Write /bodies and /faces."""
+    builder = message_builder(_is_ros1(path))
+    messages = (
+        (f"/{FRAME_TOPICS[f.modality]}", FRAME_TYPES[f.modality], time_ns, builder.frame(f))
+        for time_ns, f in _received(frames)
+    )
+    write_messages(path, messages)
+
+
+def write_emotions(path: Path, emotions: Iterable[Emotion]) -> None:
+    """Write /emotion, each message at the time of its stamp."""
+    builder = message_builder(_is_ros1(path))
+    write_messages(
+        path, (("/emotion", EMOTION_TYPE, e.stamp_ns, builder.emotion(e)) for e in emotions)
+    )
+
+
+def _is_ros1(path: Path) -> bool:
+    return path.suffix.lower() == ".bag"
+
+
+def _received(frames: Iterable[Frame]) -> Iterator[tuple[int, Frame]]:
+    """Give each frame a time that never goes back, since bags are played in its order."""
+    time_ns = offset_ns = 0
+    last_ns: dict[str, int] = {}
+    for frame in frames:
+        # A stream that is only behind the other one, as on another clock, has not started again.
+        stepped_back = frame.stamp_ns < last_ns.get(frame.modality, 0)
+        last_ns[frame.modality] = frame.stamp_ns
+        if stepped_back and time_ns - (frame.stamp_ns + offset_ns) >= RESET_NS:
+            offset_ns = time_ns + _PAUSE_NS - frame.stamp_ns
+        time_ns = max(time_ns, frame.stamp_ns + offset_ns)
+        yield time_ns, frame
+
+
+def write_messages(path: Path, messages: Iterable[tuple[str, str, int, Any]]) -> None:
+    """Write (topic, type, time, message) to a path from `whole_file`."""
+    ros1, suffix = _is_ros1(path), path.suffix.lower()
+    store = typestore(ros1)
+    serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
+    # rosbags writes only folders, so a lone file is taken out of one.
+    folder = path.with_name("bag") if suffix in (".mcap", ".db3") else path
+    plugin = rosbag2.StoragePlugin.SQLITE3 if suffix == ".db3" else rosbag2.StoragePlugin.MCAP
+    writer: Any = (
+        rosbag1.Writer(path)
+        if ros1
+        else rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=plugin)
+    )
+    connections = {}
+    with writer:
+        for topic, typename, time_ns, message in messages:
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, typename, typestore=store)
+            writer.write(connections[topic], time_ns, serialize(message, typename))
+    if folder != path:
+        next(folder.glob(f"*{suffix}")).rename(path)

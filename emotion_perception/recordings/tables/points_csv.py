@@ -1,0 +1,279 @@
+"""The points CSV: `time`, optional `person`, then `<point>_x <point>_y <point>_z`."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_PEOPLE
+from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
+from emotion_perception.points.layouts import LAYOUTS, Layout, find_layout
+from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.recordings.inference import infer_convention
+from emotion_perception.recordings.recording import ReadOptions, Recording
+from emotion_perception.recordings.rows import (
+    Convention,
+    Moment,
+    Sighting,
+    apply_states,
+    even_stamps,
+    gather,
+)
+from emotion_perception.recordings.tables.delimited import (
+    Line,
+    Table,
+    cell_text,
+    column_key,
+    find_table,
+)
+
+OWN_COLUMNS = (
+    "time",
+    "person",
+    "modality",
+    "layout",
+    "space",
+    "frame_id",
+    "frame",
+    "end_of_stream",
+)
+"""What we write before the points, so that nothing needs to be inferred."""
+
+_TIME_NAMES = ("time", "time_s", "time_sec", "time_seconds", "timestamp", "t")
+_MIN_POINTS = 4
+_LONGEST_STEP_NS = 5 * NS_PER_S
+_UNITS = {"metric": "m", "relative": "relative", "image": "px"}
+
+
+@dataclass(frozen=True)
+class _Columns:
+    """Where a table keeps one layout's points."""
+
+    table: Table
+    layout: Layout
+
+    def find(self, *suffixes: str) -> dict[int, int]:
+        """The column of each point that has one."""
+        found = (self.table.column(*(f"{p}_{s}" for s in suffixes)) for p in self.layout.points)
+        return {point: column for point, column in enumerate(found) if column is not None}
+
+    def read(self, block: list[Line], *columns: dict[int, int]) -> Points:
+        """Read (rows, points, len(columns)), with NaN for the points that have no columns."""
+        points = list(columns[0])
+        numbers = self.table.numbers(block, [part[point] for point in points for part in columns])
+        values = np.full((len(block), len(self.layout.points), len(columns)), np.nan, np.float32)
+        values[:, points] = numbers.reshape(len(block), len(points), len(columns))
+        return values
+
+
+class _Track:
+    """Reads one layout's people from a table's rows."""
+
+    def __init__(self, table: Table, layout: Layout) -> None:
+        self._columns = columns = _Columns(table, layout)
+        x, y, z = (columns.find(axis) for axis in "xyz")
+        self._axes = (x, y, z) if z else (x, y)
+        if not x:
+            raise InputError(f"no column names a point of {layout.name}, as {layout.points[0]}_x")
+        for axis, found in zip("xyz", self._axes, strict=False):
+            if lacking := (x.keys() | y.keys() | z.keys()) - found.keys():
+                raise InputError(f"the column {layout.points[min(lacking)]}_{axis} is missing")
+        self._confidences = columns.find("confidence", "visibility")
+        self._states = columns.find("state")
+        self.first_column = min(x.values())
+
+    def positions(self, block: list[Line]) -> Points:
+        return self._columns.read(block, *self._axes)
+
+    def people(
+        self, block: list[Line], ids: list[str], convention: Convention
+    ) -> list[TrackedPoints | None]:
+        positions, confidences = self.positions(block), None
+        if self._confidences:
+            confidences = self._columns.read(block, self._confidences)[..., 0]
+        elif self._states:
+            confidences = apply_states(positions, self._columns.read(block, self._states)[..., 0])
+        people = convention.people(positions, ids, confidences)
+        for person in people:
+            if person and person.confidences is not None:
+                blank = np.isnan(person.confidences)
+                person.confidences[blank] = 1
+                person.confidences = None if blank.all() else person.confidences
+        return people
+
+
+def own_convention(layout: Layout, space: str) -> Convention:
+    """How we write points: in the sensor's own axes, and with nothing left to interpret."""
+    if space not in _UNITS:
+        raise InputError(f"unknown space {space[:40]!r}: choose {', '.join(_UNITS)}")
+    axes = "x,y,z" if space == "image" else layout.axes
+    return Convention(layout, _UNITS[space], axes, zero_is_missing=False)
+
+
+def open_file(path: Path, options: ReadOptions) -> Recording:
+    """Open a points CSV: one that we wrote, or a user's."""
+    table = find_table(path, _is_header)
+    if table is None:
+        raise InputError(
+            "found no header that we know: a points CSV has time, then columns named after a "
+            "layout's points, such as HipCenter_x, ELBOW_LEFT_y or landmark30_z"
+        )
+    if _is_own(list(table.keys)):
+        kinds = {_own_cells(table, row)["modality"] for row in islice(table.rows(), 100)}
+        kinds |= {layout.modality for layout in LAYOUTS.values() if _matches(table, layout)}
+        modalities = tuple(modality for modality in MODALITIES if modality in kinds)
+        return Recording(path, "points_csv", modalities, partial(_frames, table, None, options))
+    layouts = [LAYOUTS[options.layout]] if options.layout else _identify(table)
+    conventions = []
+    for layout in layouts:
+        track = _Track(table, layout)
+        blocks = map(track.positions, table.blocks(track.first_column))
+        conventions.append(infer_convention(path, layout, blocks, options, check_shape=False))
+    modalities = tuple(layout.modality for layout in layouts)
+    return Recording(path, "points_csv", modalities, partial(_frames, table, conventions, options))
+
+
+def _frames(
+    table: Table, conventions: list[Convention] | None, options: ReadOptions
+) -> Iterator[Frame]:
+    return gather(_users_rows(table, conventions, options) if conventions else _own_rows(table))
+
+
+@cache
+def _x_keys(layout: Layout) -> frozenset[str]:
+    return frozenset(column_key(f"{point}_x") for point in layout.points)
+
+
+def _is_own(keys: list[str]) -> bool:
+    return {"time", "modality", "layout", "space"} <= set(keys)
+
+
+def _is_header(keys: list[str]) -> bool:
+    return _is_own(keys) or any(
+        len(_x_keys(layout).intersection(keys)) >= _MIN_POINTS for layout in LAYOUTS.values()
+    )
+
+
+def _matches(table: Table, layout: Layout) -> int:
+    count = len(_x_keys(layout).intersection(table.keys))
+    return count if count >= _MIN_POINTS else 0
+
+
+def _identify(table: Table) -> list[Layout]:
+    """For each modality, the layout that names most of the columns, and spells them best."""
+    typed = {name.strip()[:-2] for name in table.header}
+    folded = {name.lower() for name in typed}
+
+    def fit(layout: Layout) -> tuple[int, ...]:
+        count = _matches(table, layout)
+        alike = sum(point.lower() in folded for point in layout.points)
+        return count, count == len(layout.points), alike, len(typed.intersection(layout.points))
+
+    found = []
+    for modality in MODALITIES:
+        fits = {layout: fit(layout) for layout in LAYOUTS.values() if layout.modality == modality}
+        best = [
+            layout for layout, score in fits.items() if score[0] and score == max(fits.values())
+        ]
+        if len({layout.axes for layout in best}) > 1:
+            names = " or ".join(layout.name for layout in best)
+            raise InputError(f"the columns could be those of {names}: say which with --layout")
+        found += best[:1]
+    return found
+
+
+def _users_rows(
+    table: Table, conventions: list[Convention], options: ReadOptions
+) -> Iterator[Sighting]:
+    """Each row holds one person's body, face, or both."""
+    tracks = [_Track(table, convention.layout) for convention in conventions]
+    person = table.column("person", "person_id", "body_id", "id")
+    clock = _Clock(table, options.fps)
+    faces: list[Sighting] = []
+    for block in table.blocks(min(track.first_column for track in tracks)):
+        ids = ["0" if person is None else cell_text(cells[person]) or "0" for _, cells in block]
+        people = [t.people(block, ids, c) for t, c in zip(tracks, conventions, strict=True)]
+        for stamp_ns, first, *others in zip(clock.stamps(block, ids), *people, strict=True):
+            # The faces of one moment follow all of its bodies.
+            if faces and (faces[0][0].stamp_ns != stamp_ns or len(faces) > MAX_PEOPLE):
+                yield from faces
+                faces = []
+            yield Moment(conventions[0].layout.modality, stamp_ns), first
+            faces += [(Moment("face", stamp_ns), face) for face in others]
+    yield from faces
+
+
+class _Clock:
+    """Stamps rows by their time, or else by their frame's number."""
+
+    def __init__(self, table: Table, fps: float) -> None:
+        self._table, self._fps = table, fps
+        self._time, self._frame = table.column(*_TIME_NAMES), table.column("frame")
+        self._checked = False
+        self._count = 0
+        self._seen: set[str] = set()
+
+    def stamps(self, block: list[Line], ids: list[str]) -> list[int]:
+        if self._time is None and self._frame is not None:
+            return even_stamps(self._table.numbers(block, [self._frame])[:, 0], self._fps)
+        if self._time is None:
+            return even_stamps([self._number(person_id) for person_id in ids], self._fps)
+        stamps = self._table.stamps(block, self._time, NS_PER_S)
+        if not self._checked:
+            self._checked = True
+            steps = np.diff(np.unique(stamps))
+            if steps.size and np.median(steps) >= _LONGEST_STEP_NS:
+                raise InputError(
+                    f"the time rises by {np.median(steps) / NS_PER_S:g} a frame: "
+                    "it must be in seconds"
+                )
+        return stamps
+
+    def _number(self, person_id: str) -> int:
+        """A frame ends where someone comes again."""
+        if person_id in self._seen:
+            self._count, self._seen = self._count + 1, set()
+        self._seen.add(person_id)
+        return self._count
+
+
+def _own_cells(table: Table, row: Line) -> dict[str, str]:
+    cells = row[1]
+    places = ((name, table.keys.get(column_key(name), len(cells))) for name in OWN_COLUMNS)
+    return {name: cell_text(cells[i]) if i < len(cells) else "" for name, i in places}
+
+
+def _own_rows(table: Table) -> Iterator[Sighting]:
+    """Each row holds one body, one face, or nobody, and says which."""
+    find_track = cache(partial(_Track, table))
+    for block in table.blocks(len(OWN_COLUMNS)):
+        rows = [_own_cells(table, row) for row in block]
+        kinds = defaultdict(list)
+        for index, row in enumerate(rows):
+            if row["layout"] or row["space"]:
+                kinds[row["layout"], row["space"]].append(index)
+        people: dict[int, TrackedPoints | None] = {}
+        for (name, space), indices in kinds.items():
+            layout = find_layout(name)
+            lines, ids = [block[i] for i in indices], [rows[i]["person"] for i in indices]
+            found = find_track(layout).people(lines, ids, own_convention(layout, space))
+            people.update(zip(indices, found, strict=True))
+        stamps = table.stamps(block, table.keys["time"], NS_PER_S)
+        for index, (row, stamp_ns) in enumerate(zip(rows, stamps, strict=True)):
+            modality = _modality(row["modality"], block[index][0])
+            ended = row["end_of_stream"].lower() in ("1", "true")
+            moment = Moment(modality, stamp_ns, row["frame"], row["frame_id"], ended)
+            yield moment, people.get(index)
+
+
+def _modality(text: str, line: int) -> Modality:
+    if text not in MODALITIES:
+        raise InputError(f"line {line}: modality must be body or face, not {text[:40]!r}")
+    return text

@@ -1,0 +1,1 @@
+"""The neural networks that find faces and bodies in an image, and their weights."""

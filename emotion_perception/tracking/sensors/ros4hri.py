@@ -1,0 +1,124 @@
+"""ROS4HRI's (REP-155) face landmarks as our frames, and our verdicts as its expressions."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_PEOPLE
+from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
+from emotion_perception.points.layouts import FACE_68, HRI_FACE_DETECT
+from emotion_perception.points.stamps import RESET_NS
+
+_POINTS = len(FACE_68.points)
+"""The two pupils follow these."""
+
+_TOPIC_TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+
+_WAIT_NS = NS_PER_S // 4
+"""A face that has been silent for this long is not waited for."""
+
+
+def usable_ids(ids: Collection[str]) -> list[str]:
+    """Those of an `IdsList` that can be part of a topic's name."""
+    if len(ids) > MAX_PEOPLE:
+        raise InputError(f"{len(ids)} faces in one message: the limit is {MAX_PEOPLE}")
+    return [face_id for face_id in ids if _TOPIC_TOKEN.fullmatch(face_id)]
+
+
+def face_from_landmarks(face_id: str, message: Any) -> TrackedPoints:
+    """Read a `FacialLandmarks`, in pixels."""
+    if not (message.width and message.height):
+        raise InputError(
+            "landmarks need the image's width and height, which give their proportions"
+        )
+    if len(message.landmarks) < _POINTS:
+        raise InputError(f"{len(message.landmarks)} landmarks are fewer than {_POINTS}")
+    positions = np.full((len(HRI_FACE_DETECT.points), 3), np.nan, np.float32)
+    given = np.array([(p.x, p.y, 0) for p in message.landmarks[: len(positions)]], np.float32)
+    given[~given.any(axis=1)] = np.nan
+    positions[: len(given)] = given * (message.width, message.height, 1)
+    # dlib's points circle the mouth. hri_face_detect's run along both lips in one direction.
+    if np.dot(positions[53] - positions[49], positions[59] - positions[55]) > 0:
+        return TrackedPoints(face_id, HRI_FACE_DETECT, "image", positions)
+    return TrackedPoints(face_id, FACE_68, "image", positions[:_POINTS])
+
+
+def expression_fields(emotion: Any, expression_type: type) -> dict[str, Any]:
+    """The fields of the `Expression` for an `Emotion` message.
+
+    A label that the type has no constant for, such as unknown, is neutral with no confidence.
+    Given silence or a foreign word, libhri would keep the last expression for ever.
+    """
+    known = getattr(expression_type, emotion.label.upper(), None) == emotion.label
+    return {
+        "header": emotion.header,
+        "expression": emotion.label if known else "neutral",
+        "confidence": emotion.confidence if known else 0.0,
+        "valence": emotion.valence if math.isfinite(emotion.valence) else 0.0,
+        "arousal": emotion.arousal if math.isfinite(emotion.arousal) else 0.0,
+    }
+
+
+class FaceGatherer:
+    """Joins faces that arrive one by one into frames whose stamps move forward.
+
+    Each face comes out once. The caller supplies the time of receipt, `now_ns`.
+    """
+
+    def __init__(self) -> None:
+        self._latest: dict[str, tuple[int, int]] = {}
+        """By id, the stamp of the last landmarks and when they came."""
+        self._waiting: dict[str, TrackedPoints] = {}
+        self._sent_ns = 0
+        self._offset_ns = 0
+        self._frame_id = ""
+
+    def add(self, face: TrackedPoints, stamp_ns: int, frame_id: str, now_ns: int) -> list[Frame]:
+        """Take one face. Return the frames that are now complete."""
+        if face.id in self._latest and 0 <= self._latest[face.id][0] - stamp_ns < RESET_NS:
+            return []
+        frames = self._send() if face.id in self._waiting else []
+        self._waiting[face.id], self._latest[face.id] = face, (stamp_ns, now_ns)
+        self._frame_id, self._offset_ns = frame_id, stamp_ns - now_ns
+        return frames + self.release(now_ns)
+
+    def see_tracked(
+        self, ids: Collection[str], stamp_ns: int, frame_id: str, now_ns: int
+    ) -> list[Frame]:
+        """Take the list of ids. While no face is heard, each list gives an empty frame."""
+        frames = self.release(now_ns, ids)
+        if frames or self._latest:
+            return frames
+        self._frame_id = frame_id or self._frame_id
+        return [self._frame(stamp_ns or now_ns + self._offset_ns, ())]
+
+    def release(self, now_ns: int, tracked: Collection[str] | None = None) -> list[Frame]:
+        """Return the faces that wait, unless another is about to come."""
+        self._latest = {
+            face_id: times
+            for face_id, times in self._latest.items()
+            if face_id in self._waiting
+            or (abs(now_ns - times[1]) < _WAIT_NS and (tracked is None or face_id in tracked))
+        }
+        if not self._waiting:
+            return []
+        newest_ns = max(self._latest[face_id][0] for face_id in self._waiting)
+        others = self._latest.keys() - self._waiting.keys()
+        return [] if any(self._latest[other][0] < newest_ns for other in others) else self._send()
+
+    def _send(self) -> list[Frame]:
+        people = tuple(self._waiting.values())
+        self._waiting.clear()
+        # Of every face, so that one whose clock lags is not taken for a bag that loops.
+        return [self._frame(max(stamp_ns for stamp_ns, _ in self._latest.values()), people)]
+
+    def _frame(self, stamp_ns: int, people: tuple[TrackedPoints, ...]) -> Frame:
+        behind = 0 <= self._sent_ns - stamp_ns < RESET_NS
+        self._sent_ns = self._sent_ns + 1 if behind else stamp_ns
+        return Frame("face", self._sent_ns, people, self._frame_id)

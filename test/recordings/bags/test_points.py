@@ -1,0 +1,116 @@
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from recording_samples import STEP_NS, TODAY_NS, described, emotion, read, varied_frames
+from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
+
+from emotion_perception.errors import InputError
+from emotion_perception.messages import FRAME_TYPES
+from emotion_perception.points.frames import Frame
+from emotion_perception.recordings import open_recording, write_emotions, write_recording
+from emotion_perception.recordings.bags.types import message_builder, typestore
+
+
+def record(path, messages, compression=CompressionMode.NONE):
+    """Record (topic, receipt time, frame or raw bytes) as `ros2 bag record` would."""
+    store, builder, connections = typestore(False), message_builder(False), {}
+    writer = Writer(path, version=9, storage_plugin=StoragePlugin.MCAP)
+    writer.set_compression(compression, CompressionFormat.ZSTD)
+    with writer:
+        for topic, time_ns, frame in messages:
+            typename = FRAME_TYPES["face" if topic.endswith("faces") else "body"]
+            if topic not in connections:
+                connections[topic] = writer.add_connection(topic, typename, typestore=store)
+            is_raw = isinstance(frame, bytes)
+            raw = frame if is_raw else store.serialize_cdr(builder.frame(frame), typename)
+            writer.write(connections[topic], time_ns, raw)
+    return path
+
+
+def on_topics(frames, late="", delay_ns=0):
+    names = {"body": "/robot/bodies", "face": "/robot/faces"}
+    timed = [(names[f.modality], f.stamp_ns + delay_ns * (f.modality == late), f) for f in frames]
+    return sorted(timed, key=lambda message: message[1])
+
+
+@pytest.mark.parametrize("late", ["body", "face"])
+def test_a_delayed_topic_is_put_back_in_order(tmp_path, late):
+    frames = varied_frames(count=30)
+    path = record(tmp_path / "bag", on_topics(frames, late, 400_000_000))
+    assert open_recording(path).modalities == ("body", "face")
+    assert described(read(path)) == described(frames)
+
+
+def test_missing_stamps_take_the_bags_time(tmp_path):
+    times = [TODAY_NS, TODAY_NS + STEP_NS]
+    path = record(tmp_path / "bag", [("/bodies", time, Frame("body", 0)) for time in times])
+    assert [frame.stamp_ns for frame in read(path)] == times
+
+
+@pytest.mark.parametrize("numbered", [False, True])
+def test_a_recorded_replay_keeps_its_first_stamp_of_zero_and_loses_its_numbers(tmp_path, numbered):
+    frames = [Frame("body", index * STEP_NS) for index in range(3)]
+    messages = [
+        ("/bodies", TODAY_NS + index, replace(frame, sequence=numbered * (index + 1)))
+        for index, frame in enumerate(frames)
+    ]
+    assert described(read(record(tmp_path / "bag", messages))) == described(frames)
+
+
+def test_several_robots_are_not_mixed(tmp_path):
+    messages = [("/a/bodies", 1, Frame("body", 1)), ("/b/faces", 2, Frame("face", 2))]
+    path = record(tmp_path / "bag", [*messages, ("/b/bodies", 3, Frame("body", 3))])
+    with pytest.raises(InputError, match="--namespace /a"):
+        read(path)
+    assert [frame.stamp_ns for frame in read(path, namespace="b")] == [2, 3]
+    assert [frame.stamp_ns for frame in read(path, namespace="/a,/b/faces")] == [1, 2]
+
+
+def test_a_bad_message_is_skipped_with_a_warning(tmp_path, caplog):
+    path = record(tmp_path / "bag", [("/bodies", 1, b"junk"), ("/bodies", 2, Frame("body", 2))])
+    assert [frame.stamp_ns for frame in read(path)] == [2]
+    assert "skipped 1 bad" in caplog.text
+
+
+def test_a_bag_without_our_topics_lists_its_own(tmp_path):
+    write_emotions(tmp_path / "a.mcap", [emotion()], 0)
+    with pytest.raises(InputError, match=r"/emotion \(emotion_perception/msg/Emotion\)"):
+        read(tmp_path / "a.mcap")
+
+
+def cut(file, share):
+    content = file.read_bytes()
+    file.write_bytes(content[: int(len(content) * share)])
+
+
+@pytest.mark.parametrize("name", ["a.mcap", "a.db3", "a.bag", "folder"])
+def test_a_bag_cut_short_gives_what_is_there(tmp_path, caplog, name):
+    frames, path = varied_frames(count=200), tmp_path / name
+    write_recording(path, frames)
+    if path.is_dir():
+        (path / "metadata.yaml").unlink()
+    cut(next(path.glob("*.mcap")) if path.is_dir() else path, 0.6)
+    found = read(path)
+    assert 0.4 < len(found) / len(frames) < 0.7
+    assert described(found) == described(frames[: len(found)])
+    assert "cut short" in caplog.text
+
+
+def test_a_compressed_bag_cut_short_gives_its_whole_chunks(tmp_path):
+    frames = varied_frames(count=1500)
+    path = record(tmp_path / "bag", on_topics(frames), CompressionMode.STORAGE)
+    cut(path / "bag.mcap", 0.9)
+    assert len(frames) / 2 < len(read(path)) < len(frames)
+
+
+def test_messages_that_a_crash_left_in_sqlites_log_are_read(tmp_path):
+    write_recording(tmp_path / "live.db3", [Frame("body", 5)])
+    with closing(sqlite3.connect(tmp_path / "live.db3", isolation_level=None)) as database:
+        database.execute("PRAGMA journal_mode = WAL")
+        database.execute("INSERT INTO messages SELECT 2, topic_id, 6, data FROM messages")
+        for suffix in ("db3", "db3-wal"):
+            shutil.copy(tmp_path / f"live.{suffix}", tmp_path / f"crashed.{suffix}")
+    assert len(read(tmp_path / "crashed.db3")) == 2
