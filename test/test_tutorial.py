@@ -138,7 +138,10 @@ class Reader:
         """Have a stranger act each label, and note which ones are said."""
         self.load(list(GESTURES), 3, 4)
         emotions = self.graph.listen(topic)
-        self.play(listening=lambda: True, done=lambda: gone(emotions))
+        self.play(
+            listening=lambda: self.graph.status("classifier", "nobody in view"),
+            done=lambda: gone(emotions),
+        )
         self.heard.append({getattr(emotion, field) for emotion in emotions} - {"unknown"})
 
 

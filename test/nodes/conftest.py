@@ -1,9 +1,11 @@
 import dataclasses
+import itertools
 
 import acting
 import pytest
 
 from emotion_perception.models.file import load_model, save_model
+from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import write_recording
 
 
@@ -61,6 +63,15 @@ def running(tmp_path_factory, models):
         graph.start("segmenter", **PATIENT)
         graph.start("classifier", **PATIENT, **models, max_wait_s=10)
         graph.wait_for_active("segmenter", "classifier")
+        # Until the two have found each other, which can take seconds.
+        progress, stamps = graph.listen("emotion/progress"), itertools.count(1)
+
+        def connected():
+            graph.send([Frame("body", next(stamps), sequence=1)], 0.1)
+            return any(message.data for message in progress)
+
+        graph.wait(connected)
+        graph.tidy()
         yield graph
 
 

@@ -191,7 +191,7 @@ def test_verdicts_resume_after_each_node_is_killed_and_restarted(graph, models, 
     graph.processes["replay"].kill()
     emotions.clear()
     graph.wait(lambda: graph.status("classifier", "no input")[1]["people"] == "0")
-    assert not emotions or gone(emotions[-1:])
+    graph.wait(lambda: not emotions or gone(emotions[-1:]))
 
 
 def demo(*arguments):
