@@ -8,9 +8,9 @@ DATA := "$${EMOTION_PERCEPTION_DATA:?must name the folder of recordings}"
 .PHONY: demo test models bench soak clean
 
 # The shell reads INPUT from the environment, so any file name is safe.
-export INPUT
+export INPUT FPS
 demo:
-	@$(RUN) python -m emotion_perception.nodes.demo "$$INPUT"
+	@$(RUN) python -m emotion_perception.nodes.demo "$$INPUT" --fps="$$FPS"
 
 test: export WITH := test
 test:

@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.tables import line, table
 from emotion_perception.collecting.segmenting import movements
-from emotion_perception.pipeline.movements import SegmenterSettings
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.recordings import ReadOptions, open_recording
 
 PRECOG = ReadOptions(fps=30)

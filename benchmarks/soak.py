@@ -139,6 +139,18 @@ def restart_each(graph: Graph, sensor: Sensor) -> None:
         check(True, f"{name} killed: fused verdicts again after {time.monotonic() - began_s:.1f} s")
 
 
+def restart_driver(graph: Graph, sensor: Sensor) -> None:
+    """Let `replay` take the sensor's place, and kill it. Its person must go, and come back."""
+    for _ in range(2):
+        sensor.fused_ns, began_s = 0, time.monotonic()
+        graph.start("replay", {"input": "demo", "loop": True, "rate": 4})
+        graph.wait(lambda: sensor.fused_ns and sensor.present, "a fused verdict from replay")
+        resumed_s = time.monotonic() - began_s
+        graph.processes["replay"].kill()
+        graph.wait(lambda: not sensor.present, "the killed replay's person to be gone")
+    check(True, f"replay killed: fused verdicts again after {resumed_s:.1f} s")
+
+
 def endure(graph: Graph, sensor: Sensor, frames: int) -> bool:
     """Run the same two processes for this many frames, and check their memory and accounts."""
     before = tallies(graph)
@@ -191,7 +203,9 @@ def main() -> int:
         sensor = Sensor(graph, options.fps)
         sensor.run_until_fused()
         restart_each(graph, sensor)
-        return 0 if endure(graph, sensor, round(options.hours * 3600 * options.fps)) else 1
+        passed = endure(graph, sensor, round(options.hours * 3600 * options.fps))
+        restart_driver(graph, sensor)
+        return 0 if passed else 1
 
 
 if __name__ == "__main__":

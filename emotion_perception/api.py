@@ -10,8 +10,10 @@ from emotion_perception.errors import InputError, ModelError, SettingError
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
+from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, Recording
+from emotion_perception.settings import share_out
 from emotion_perception.study import dataset as datasets
 from emotion_perception.study import training
 from emotion_perception.study.annotating import Annotator
@@ -42,13 +44,19 @@ def annotate(
     face_model: Model | Location = "default",
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """What `emotion` would carry for a recording, as records that suit `pandas.DataFrame`."""
+    """What `emotion` would carry for a recording, as records that suit `pandas.DataFrame`.
+
+    The options are those of `open_recording`, and the segmenter's and classifier's settings.
+    """
     models = {
         modality: _model(model, modality)
         for modality, model in zip(MODALITIES, (body_model, face_model), strict=True)
         if model != "none"
     }
-    return list(Annotator(models, ReadOptions().updated(options)).records([path], Batch()))
+    segmenter, classifier, reading = share_out(
+        options, SegmenterSettings(), ClassifierSettings(), ReadOptions()
+    )
+    return list(Annotator(models, reading, segmenter, classifier).records([path], Batch()))
 
 
 def classify(
@@ -56,9 +64,10 @@ def classify(
     model: Model | Location = "default",
     *,
     modality: Modality | None = None,
+    **options: Any,
 ) -> list[dict[str, Any]]:
-    """Each row's `path`, `label`, `confidence` and `probabilities`."""
-    dataset = _dataset(data)
+    """Each row's `path`, `label`, `confidence` and `probabilities`. The options read a manifest."""
+    dataset = _dataset(data, **options)
     return list(classified_rows(dataset, _models(dataset, model, modality)))
 
 
@@ -83,23 +92,28 @@ def evaluate(
     split: str = "person",
     modality: Modality | None = None,
     live: bool = False,
+    closed_set: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """Cross-validate a method by `split`, or without one, score a trained model as it is."""
-    if (model != "default") if method else (settings or split != "person"):
+    if (model != "default" or closed_set) if method else (settings or split != "person"):
         raise SettingError("give either a model, or a method with its split and settings")
     if method:
         chosen = find_method(method, settings)
         return evaluate_method(_dataset(data), chosen, split, modality=modality, live=live)
     dataset = _dataset(data)
-    return evaluate_models(dataset, _models(dataset, model, modality), live=live)
+    return evaluate_models(
+        dataset, _models(dataset, model, modality), live=live, closed_set=closed_set
+    )
 
 
-def _dataset(data: Dataset | Location) -> Dataset:
+def _dataset(data: Dataset | Location, **options: Any) -> Dataset:
     """A manifest that is given by its path must be read whole, as there is no exit status here."""
     if isinstance(data, Dataset):
+        if options:
+            raise SettingError(f"the dataset is read already: give {min(options)} to load_dataset")
         return data
-    dataset = load_dataset(data)
+    dataset = load_dataset(data, **options)
     if dataset.errors:
         raise InputError(f"{dataset.errors[0]} (to go on without such rows, use load_dataset)")
     return dataset

@@ -22,7 +22,9 @@ def check_writable(path: str | Path, overwrite: bool = False) -> None:
     if path.exists() and not (path.is_file() or path.is_dir()):
         raise InputError(f"{path} is not a regular file")
     if path.exists() and not overwrite:
-        raise InputError(f"{path} exists: choose another name, or pass --overwrite")
+        raise InputError(
+            f"{path} exists: choose another name, or pass --overwrite (overwrite=True)"
+        )
 
 
 @contextmanager

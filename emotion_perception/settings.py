@@ -62,6 +62,20 @@ class Settings:
         return dataclasses.replace(self, **parsed)
 
 
+def share_out(values: Mapping[str, Any], *groups: Settings) -> list[Any]:
+    """Update each group with the values that it names. A `preset` is the first's."""
+    names = [[field.name for field in dataclasses.fields(group)] for group in groups]
+    names[0].append("preset")
+    known = [name for own in names for name in own]
+    for name in values:
+        if name not in known:
+            raise SettingError(f"no setting is named {name!r}: choose {', '.join(known)}")
+    return [
+        group.updated({name: values[name] for name in own if name in values})
+        for group, own in zip(groups, names, strict=True)
+    ]
+
+
 def _parse(name: str, value: Any, kind: type) -> Any:
     try:
         if isinstance(value, str) and kind is bool:

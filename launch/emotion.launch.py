@@ -1,28 +1,22 @@
 """Start the segmenter and the classifier, with the driver that `source` names."""
 
-import dataclasses
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from emotion_perception.errors import REFUSED, SettingError
-from emotion_perception.nodes.presets import ARGUMENTS, SOURCES, plan
+from emotion_perception.nodes.presets import SOURCES, describe_arguments, plan
 from launch import LaunchDescription
 
 PACKAGE = "emotion_perception"
 
 # Left empty, these keep their values from the parameter file.
-NODE_ARGUMENTS = {
-    field.name: field.metadata["description"]
-    for kinds in ARGUMENTS.values()
-    for kind in kinds
-    for field in dataclasses.fields(kind)
-}
+NODE_ARGUMENTS = describe_arguments()
 
 
 def generate_launch_description():
@@ -85,4 +79,6 @@ def as_parameter(value):
 
 
 def stop_if_refused(event, context):
-    return Shutdown(reason="a node refused to start") if event.returncode == REFUSED else None
+    # A Shutdown action would end the launch with status 0.
+    if event.returncode == REFUSED:
+        raise SettingError(f"{event.process_name} refused to start")

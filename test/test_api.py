@@ -29,6 +29,21 @@ def test_annotate_is_the_pipeline_over_the_recording(face_model):
     assert {"happy", "sad", "angry"} <= {record["label"] for record in records}
 
 
+def test_stepping_and_finishing_is_running():
+    frames, pipeline = list(ep.open_recording("demo").frames())[:200], ep.Pipeline()
+
+    stepped = [emotion for frame in frames for emotion in pipeline.step(frame)]
+    last = pipeline.finish()
+
+    assert repr(stepped + last) == repr(list(ep.Pipeline().run(frames)))
+    assert not last[-1].tracked
+    assert pipeline.finish() == []
+
+
+def test_annotate_takes_the_classifiers_settings():
+    assert {record["label"] for record in ep.annotate("demo", min_confidence=1)} == {"unknown"}
+
+
 def test_a_trained_model_classifies_and_is_scored(face_study):
     model = ep.train(face_study, "sss_knn", measure=False, k=1)
     assert [row["label"] for row in ep.classify(face_study, model)[:3]] == list(acting.LABELS)

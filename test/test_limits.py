@@ -110,17 +110,34 @@ def test_a_message_with_too_much_in_it(tmp_path, count, change, cause):
     assert cause in refusal("info", bag)
 
 
-def test_a_segment_that_is_too_long():
-    program = """
+@pytest.mark.parametrize(
+    ("count", "frames", "cause"),
+    [(1, 54_000, "54000 frames: the limit is 60 s"), (257, 1, "257 segments at once: the limit")],
+)
+def test_segments_that_are_too_long_or_too_many(count, frames, cause):
+    program = f"""
 import numpy as np
 from emotion_perception.messages import segments_from_message
 from emotion_perception.pipeline.results import Segment, Segments
 from emotion_perception.points.names import BODY_POINTS
 from emotion_perception.recordings.bags.types import message_builder
-hour = Segment("a", 0, 1, True, "metric", np.zeros((54_000, len(BODY_POINTS), 3), np.float32))
-segments_from_message(message_builder(False).segments(Segments(1, {}, [hour])))
+one = Segment("a", 0, 1, True, "metric", np.zeros(({frames}, len(BODY_POINTS), 3), np.float32))
+segments_from_message(message_builder(False).segments(Segments(1, {{}}, [one] * {count})))
 """
-    assert "54000 frames: the limit is 60 s" in capped("-c", program).stderr
+    assert cause in capped("-c", program).stderr
+
+
+def test_a_page_with_too_much_data(tmp_path):
+    program = f"""
+from emotion_perception.pages.writing import write_page
+write_page({str(tmp_path / "huge.html")!r}, "timeline", {{"reel": "x" * {limits.MAX_PAGE_BYTES}}})
+"""
+    assert "a page may hold 256 MB" in capped("-c", program).stderr
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_frame_rate_that_is_too_high():
+    assert "fps must be from 0 to 10000" in refusal("info", "demo", "--fps=1e9")
 
 
 @pytest.mark.parametrize(("name", "cut"), [("zstd", False), ("lz4", True)])
@@ -220,6 +237,7 @@ def test_an_image_that_is_too_large(tmp_path, size):
     ("name", "text", "cause"),
     [
         ("wide.csv", lambda: "time," * 10**6, "a line is longer than"),
+        ("long.bvh", lambda: "HIERARCHY\n" * 10**6, "in its first 20000 lines"),
         ("deep.json", lambda: "[" * 10**6, "nested deeper than the limit of 100"),
         (
             "deep.bvh",

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from emotion_perception.cli import options
 from emotion_perception.cli.printing import print_records
+from emotion_perception.settings import share_out
 
 
 def add_arguments(parser: options.Parser) -> None:
@@ -27,8 +28,7 @@ def add_arguments(parser: options.Parser) -> None:
 def run(arguments: options.Arguments) -> None:
     from emotion_perception.models.file import load_models
     from emotion_perception.pages.writing import check_page
-    from emotion_perception.pipeline.classifier import ClassifierSettings
-    from emotion_perception.pipeline.segmenter import SegmenterSettings
+    from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
     from emotion_perception.study.annotating import Annotator
     from emotion_perception.study.timeline import Timeline, write_timelines
 
@@ -36,7 +36,9 @@ def run(arguments: options.Arguments) -> None:
     if arguments.report:
         check_page(arguments.report, arguments.overwrite)
         timelines = []
-    segmenter, classifier = options.share_out(arguments, SegmenterSettings(), ClassifierSettings())
+    segmenter, classifier = share_out(
+        dict(arguments.settings), SegmenterSettings(), ClassifierSettings()
+    )
     models = load_models(arguments.body_model, arguments.face_model)
     annotator = Annotator(models, options.reading(arguments), segmenter, classifier)
     batch = options.batch(arguments)

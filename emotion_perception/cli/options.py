@@ -4,17 +4,13 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-from typing import Any, TypeVar
+from typing import Any
 
-from emotion_perception.errors import SettingError
 from emotion_perception.models.registry import METHODS
 from emotion_perception.points.names import MODALITIES
 from emotion_perception.recordings import ReadOptions
-from emotion_perception.settings import Settings
 from emotion_perception.study.batch import Batch
 
-A = TypeVar("A", bound=Settings)
-B = TypeVar("B", bound=Settings)
 Parser = argparse.ArgumentParser
 Arguments = argparse.Namespace
 
@@ -82,17 +78,6 @@ def add_settings(parser: Parser, of: str) -> None:
         metavar="NAME=VALUE",
         help=f"change a setting of {of}; may be repeated",
     )
-
-
-def share_out(arguments: Arguments, first: A, second: B) -> tuple[A, B]:
-    """Apply `--set` to two groups of settings. A `preset` is the first's."""
-    values, names = dict(arguments.settings), dataclasses.asdict(second)
-    known = [*dataclasses.asdict(first), *names, "preset"]
-    for name in values:
-        if name not in known:
-            raise SettingError(f"no setting is named {name!r}: choose {', '.join(known)}")
-    own = {name: values.pop(name) for name in names if name in values}
-    return first.updated(values), second.updated(own)
 
 
 def _name_and_value(text: str) -> tuple[str, str]:

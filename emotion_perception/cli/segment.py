@@ -18,7 +18,7 @@ def add_arguments(parser: options.Parser) -> None:
 
 def run(arguments: options.Arguments) -> None:
     from emotion_perception.collecting.segmenting import movement_records, write_movements
-    from emotion_perception.pipeline.segmenter import SegmenterSettings
+    from emotion_perception.pipeline.settings import SegmenterSettings
 
     settings = SegmenterSettings().updated(dict(arguments.settings))
     how = options.reading(arguments), settings, options.batch(arguments)

@@ -25,6 +25,8 @@ Receive = Callable[[float], Frame | None]
 
 _POLL_S = 0.125
 _SILENT_S = 1.5
+_DISCOVERY_S = 2.0
+"""Added before the first frame, since ROS can take seconds to find a publisher."""
 _SEEN_SHARE = 0.75
 """Of a take, in which the tracker must see the actor."""
 _ATTEMPTS = 5
@@ -133,7 +135,7 @@ class Guide:
         """Say what is amiss, and warn when that changes."""
         in_view = self._stage.in_view
         ids = ", ".join(map(repr, sorted(in_view)))
-        if self._silent_s >= _SILENT_S:
+        if self._silent_s >= _SILENT_S + (0 if self._stage.modalities else _DISCOVERY_S):
             note = "nothing is published on bodies or faces"
         elif not in_view:
             note = "nobody is tracked" if self._stage.now_ns else ""

@@ -11,7 +11,8 @@ from pathlib import Path
 from emotion_perception.errors import EmotionPerceptionError, InputError, SettingError
 from emotion_perception.limits import MAX_NAME_LENGTH
 from emotion_perception.outputs import check_writable
-from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
+from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import StampWatch, Step

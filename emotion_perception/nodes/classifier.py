@@ -18,8 +18,10 @@ from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream, SegmentStream
 from emotion_perception.nodes.markers import MarkerOutput
 from emotion_perception.nodes.settings import InputSettings, MergeSettings, ModelSettings
-from emotion_perception.pipeline.classifier import TOPICS, Classifier, ClassifierSettings
+from emotion_perception.pipeline.announcer import TOPICS
+from emotion_perception.pipeline.classifier import Classifier
 from emotion_perception.pipeline.results import Segments
+from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.merging import Merger
 from emotion_perception.points.names import MODALITIES, Modality

@@ -15,7 +15,7 @@ from emotion_perception.messages import stamp_from_message
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.presets import plan
 from emotion_perception.points.frames import NS_PER_S
-from emotion_perception.recordings import open_recording
+from emotion_perception.recordings import ReadOptions, open_recording
 
 _QUIET_S = 0.3
 _ROW = "{:>8}  {:<10}  {:<7}  {:<6}  {:<12}  {:>10}  {}"
@@ -25,26 +25,31 @@ def main() -> int:
     """Run the demo, and return its exit status."""
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("input", nargs="?", default="demo", help="a recording")
-    path = parser.parse_args().input
+    parser.add_argument("--fps", default="", help="its frame rate, if it has no times")
+    arguments = parser.parse_args()
+    path = arguments.input
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: sys.exit(0))
     try:
-        recording = open_recording(path)
+        fps = arguments.fps or "0"
+        recording = open_recording(path, ReadOptions().updated({"fps": fps}))
         first = next(recording.frames(), None)
         if recording.format == "generated":
             _say("This recording is generated: a puppet acts. Try your own with INPUT=file.")
         if importlib.util.find_spec("rclpy"):
-            return _run_nodes(path, first.stamp_ns if first else 0)
+            return _run_nodes(path, fps, first.stamp_ns if first else 0)
     except EmotionPerceptionError as error:
         _say(f"error: {error}")
         return REFUSED
     except BrokenPipeError:
         return 0
     _say("No ROS 2 is sourced, and its wheels exist only for x86_64: running the pipeline offline.")
-    return subprocess.call([sys.executable, "-m", "emotion_perception.cli", "annotate", path])
+    return subprocess.call(
+        [sys.executable, "-m", "emotion_perception.cli", "annotate", path, "--fps", fps]
+    )
 
 
-def _run_nodes(path: str, first_ns: int) -> int:
+def _run_nodes(path: str, fps: str, first_ns: int) -> int:
     import rclpy
     from rclpy.signals import SignalHandlerOptions
 
@@ -53,7 +58,7 @@ def _run_nodes(path: str, first_ns: int) -> int:
 
     heard: list[Any] = []
     running: dict[str, subprocess.Popen[Any]] = {}
-    nodes = plan("replay", {"input": path, "rate": 0})
+    nodes = plan("replay", {"input": path, "fps": fps, "rate": 0})
 
     with private_domain(), contextlib.ExitStack() as stack:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
@@ -63,7 +68,9 @@ def _run_nodes(path: str, first_ns: int) -> int:
         emotions = listener.create_subscription(Emotion, topics.EMOTION, heard.append, topics.DEPTH)
 
         def start(name: str) -> None:
-            running[name] = start_node(name, nodes[name], "--log-level", "warn")
+            # The others would warn of no input while they wait for each other to compile.
+            level = "warn" if name == "replay" else "error"
+            running[name] = start_node(name, nodes[name], "--log-level", level)
             stack.callback(stop_node, running[name])
 
         def ended() -> bool:

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from emotion_perception.errors import SettingError
 from emotion_perception.nodes import settings
+from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
+from emotion_perception.recordings import ReadOptions
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.settings import TrackerSettings
 
@@ -47,32 +49,41 @@ SOURCES = {
 }
 
 ARGUMENTS: dict[str, tuple[type[Settings], ...]] = {
-    "replay": (settings.ReplaySettings,),
+    "replay": (settings.ReplaySettings, ReadOptions),
     "rgbd_tracker": (settings.RgbdSettings, TrackerSettings),
     "kinect_v1": (settings.KinectV1Settings, TrackerSettings),
     "azure_kinect": (settings.AzureSettings, TrackerSettings),
     "ros4hri_bridge": (settings.Ros4hriSettings,),
-    "classifier": (settings.ModelSettings,),
+    "segmenter": (SegmenterSettings,),
+    "classifier": (settings.ModelSettings, ClassifierSettings),
 }
 """For each node, the settings that can be given as launch arguments."""
 
 
+def describe_arguments(nodes: Iterable[str] = ARGUMENTS) -> dict[str, str]:
+    """The launch arguments that these nodes read, with their descriptions."""
+    kinds = (kind for node in nodes for kind in ARGUMENTS.get(node, ()))
+    return {
+        field.name: field.metadata["description"]
+        for kind in kinds
+        for field in dataclasses.fields(kind)
+        if field.name != "namespace"  # In a launch, that is the nodes' own, and not a bag's.
+    }
+
+
 def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
     """Choose the nodes, and hand each its arguments. An empty argument is one not given."""
+    source = "" if source == settings.NONE else source
     if source not in SOURCES:
-        raise SettingError(f"source takes {', '.join(filter(None, SOURCES))}, not {source!r}")
+        choices = ", ".join(filter(None, SOURCES))
+        raise SettingError(f"source takes {choices} or {settings.NONE}, not {source!r}")
     given = {name: value for name, value in arguments.items() if value != ""}
     nodes: Plan = {**SOURCES[source].drivers, "segmenter": {}, "classifier": {}}
     for name in given:
-        readers = [key for key, each in SOURCES.items() if _reads(each, name)]
+        readers = [key for key, each in SOURCES.items() if name in describe_arguments(each.drivers)]
         if readers and source not in readers:
             raise SettingError(f"{name} is read only with source:={' or '.join(readers[::-1])}")
     return {node: preset | _select(node, given) for node, preset in nodes.items()}
-
-
-def _reads(source: Source, name: str) -> bool:
-    kinds = [kind for node in source.drivers for kind in ARGUMENTS[node]]
-    return any(field.name == name for kind in kinds for field in dataclasses.fields(kind))
 
 
 def _select(node: str, given: Mapping[str, Any]) -> dict[str, Any]:

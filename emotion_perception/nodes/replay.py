@@ -17,7 +17,7 @@ from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, Report, describe
 from emotion_perception.nodes.pacing import Schedule, Window
 from emotion_perception.nodes.settings import ReplaySettings
-from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
+from emotion_perception.points.frames import NS_PER_S, Frame, ends_of, with_ends
 from emotion_perception.points.merging import REPLAY_WINDOW
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
@@ -56,7 +56,7 @@ class ReplayNode(ManagedNode):
     def start(self) -> None:
         self._frames = self._passes(self._recording)
         self._schedule = Schedule()
-        self._open: dict[Modality, Frame] = {}
+        self._last: dict[Modality, Frame] = {}
         self._waiting_for = "a subscriber"
         self._paced = False
         self._ready_s = self._lacking_s = self._waited_s = 0.0
@@ -64,9 +64,8 @@ class ReplayNode(ManagedNode):
 
     def stop(self) -> None:
         self._alarm.cancel()
-        for frame in with_ends(list(self._open.values())):
-            if frame.end_of_stream:
-                self._publish(frame)
+        for frame in ends_of(self._last.values()):
+            self._publish(frame)
 
     def apply(self, settings: Settings) -> None:
         current = self.parameters[ReplaySettings].input
@@ -143,7 +142,9 @@ class ReplayNode(ManagedNode):
             if not self._paced:
                 self._window.give_up()
             if self._next is None:
-                self.exit_status = 0 if self._window.empty else None
+                if self._window.empty:
+                    self.get_logger().info("The recording has ended")
+                    self.exit_status = 0
                 return
             if self._window.full:
                 return
@@ -169,9 +170,7 @@ class ReplayNode(ManagedNode):
         frame.sequence = self._window.sent + 1
         self._outputs[frame.modality].publish(self.build.frame(frame))
         self._window.sent += 1
-        self._open[frame.modality] = frame
-        if frame.end_of_stream:
-            del self._open[frame.modality]
+        self._last[frame.modality] = frame
 
 
 def _nodes(endpoints: list[Any]) -> set[tuple[str, str]]:

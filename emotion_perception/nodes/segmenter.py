@@ -12,7 +12,8 @@ from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream
 from emotion_perception.nodes.settings import InputSettings
-from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
+from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.settings import Settings
 

@@ -8,7 +8,7 @@ from emotion_perception.points.merging import MAX_WAIT_S
 from emotion_perception.settings import Settings, setting
 
 NONE = "none"
-"""In place of a topic that is not to be read."""
+"""In place of a topic or a source that is not to be read."""
 
 _COLOUR_TOPIC = "The colour images, raw or compressed"
 _INFO_TOPIC = "Their CameraInfo. If empty, camera_info beside them"

@@ -7,10 +7,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from emotion_perception.pipeline.channel import Channel, ClassifierSettings
+from emotion_perception.pipeline.channel import Channel
 from emotion_perception.pipeline.clock import Clock
 from emotion_perception.pipeline.fusion import Opinion, fuse
 from emotion_perception.pipeline.results import NOWHERE, Emotion, Position, Source, Topic
+from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points.names import MODALITIES, Modality
 
 TOPICS: dict[Topic, tuple[Modality, ...]] = {

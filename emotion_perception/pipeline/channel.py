@@ -9,30 +9,12 @@ from emotion_perception.models.method import Probabilities, Reader
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.pipeline.results import NOWHERE, Position
+from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.points.tracks import Track
-from emotion_perception.settings import Settings, setting
 
 _STREAM_MEMORY_NS = 2 * NS_PER_S
 """A face is read without end. Its verdict is said to start this long ago, at the most."""
-
-
-@dataclass(frozen=True)
-class ClassifierSettings(Settings):
-    """How verdicts are formed over time."""
-
-    min_confidence: float = setting(
-        -1.0,
-        "Below this probability the label is unknown; -1 takes each model's own",
-        between=(-1, 1),
-    )
-    publish_hz: float = setting(5.0, "How often a verdict is repeated", between=(0.1, 15))
-    smoothing_s: float = setting(
-        0.4, "The time constant of a face's probabilities", between=(0, 10)
-    )
-    dwell_s: float = setting(0.3, "How long a face's new label must last to count", between=(0, 5))
-    hold_s: float = setting(1.0, "How long evidence keeps its full weight", between=(0.2, 60))
-    fade_s: float = setting(2.0, "How long it then takes to fade away", between=(0.1, 60))
 
 
 @dataclass(slots=True)

@@ -8,17 +8,16 @@ from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.models.file import rehearse
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.announcer import TOPICS, Announcer, Person
-from emotion_perception.pipeline.channel import Channel, ClassifierSettings
+from emotion_perception.pipeline.channel import Channel
 from emotion_perception.pipeline.clock import Clock
 from emotion_perception.pipeline.results import Emotion, Segments, Topic
+from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.pipeline.sighting import sight
 from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import Step
 from emotion_perception.points.tracks import LOST_NS, Track
-
-__all__ = ["TOPICS", "Classifier", "ClassifierSettings"]
 
 
 class Classifier:

@@ -3,45 +3,17 @@
 from __future__ import annotations
 
 from collections import deque
-from dataclasses import dataclass
 from itertools import islice
-from typing import ClassVar, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from emotion_perception.limits import MAX_SEGMENT_S
 from emotion_perception.pipeline.excursions import Excursion
 from emotion_perception.pipeline.results import Segment
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.pipeline.suddenness import SPAN, is_sudden, no_poses
 from emotion_perception.points.frames import Points, Space, frame_count, span_ns
-from emotion_perception.settings import Settings, setting
-
-
-@dataclass(frozen=True)
-class SegmenterSettings(Settings):
-    """What counts as a movement."""
-
-    threshold_deg: float = setting(
-        6.0, "A bone that turns this far in 0.2 s is moving", between=(0.01, 90)
-    )
-    jitter_factor: float = setting(
-        4.5, "The turn must also be this many times what noise would give", between=(0, 50)
-    )
-    averaged: bool = setting(True, "Average the frames, and also find turns that take 0.4 s")
-    split: bool = setting(True, "Separate large movements that follow without a pause")
-    padding_s: float = setting(0.0, "Time added before and after a movement", between=(0, 2))
-    pause_s: float = setting(0.3, "A pause this long ends a movement", between=(0.05, 5))
-    verdict_every_s: float = setting(
-        0.6, "Time between the windows of a movement that goes on", between=(0.1, 10)
-    )
-    context_s: float = setting(
-        4.5, "A shorter movement is sent with what led up to it", between=(0, MAX_SEGMENT_S)
-    )
-    max_length_s: float = setting(6.0, "Longer movements are cut", between=(1, MAX_SEGMENT_S))
-
-    presets: ClassVar = {
-        "paper": {"averaged": False, "split": False, "padding_s": 0.67, "pause_s": 1.33}
-    }
 
 
 class Window(NamedTuple):

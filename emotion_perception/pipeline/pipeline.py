@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping
 
 from emotion_perception.models.file import load_models
 from emotion_perception.models.model import Model
-from emotion_perception.pipeline.classifier import Classifier, ClassifierSettings
+from emotion_perception.pipeline.classifier import Classifier
 from emotion_perception.pipeline.results import Emotion, Segment, Segments, Topic
-from emotion_perception.pipeline.segmenter import Segmenter, SegmenterSettings
-from emotion_perception.points.frames import Frame, with_ends
+from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
+from emotion_perception.points.frames import Frame, ends_of
 from emotion_perception.points.names import Modality
 
 
@@ -29,14 +30,21 @@ class Pipeline:
         )
         self.segments: list[Segment] = []
         """The windows that the latest frame made due."""
+        self._last: dict[Modality, Frame] = {}
 
     def step(self, frame: Frame) -> list[Emotion]:
         """Take the next frame of bodies or faces."""
+        self._last[frame.modality] = frame
         message = self.segmenter.step(frame) if frame.modality == "body" else frame
         self.segments = message.segments if isinstance(message, Segments) else []
         return [emotion for _, emotion in self.classifier.step(message)]
 
+    def finish(self) -> list[Emotion]:
+        """End the streams: close the open movements, and announce everyone as gone."""
+        return [emotion for end in ends_of(self._last.values()) for emotion in self.step(end)]
+
     def run(self, frames: Iterable[Frame]) -> Iterator[Emotion]:
-        """Take a whole recording, and close it."""
-        for frame in with_ends(frames):
+        """Take a whole recording, and finish."""
+        for frame in frames:
             yield from self.step(frame)
+        yield from self.finish()

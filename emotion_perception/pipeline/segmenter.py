@@ -5,12 +5,11 @@ from __future__ import annotations
 from collections import defaultdict
 
 from emotion_perception.pipeline.following import Follower, Run
-from emotion_perception.pipeline.movements import MovementFinder, SegmenterSettings, Window
+from emotion_perception.pipeline.movements import MovementFinder, Window
 from emotion_perception.pipeline.results import Segment, Segments
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points.demo import ACT_S, demo_frames
 from emotion_perception.points.frames import Frame
-
-__all__ = ["Segmenter", "SegmenterSettings"]
 
 
 class Segmenter:

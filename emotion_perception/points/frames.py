@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
@@ -92,13 +92,20 @@ def span_ns(frames: int) -> int:
     return round(frames * NS_PER_S / RATE_HZ)
 
 
+def ends_of(last: Collection[Frame]) -> list[Frame]:
+    """Given each modality's last frame, those that announce the ends of the open streams."""
+    stamp_ns = max((frame.stamp_ns for frame in last), default=0)
+    return [
+        Frame(frame.modality, stamp_ns, (), frame.frame_id, end_of_stream=True)
+        for frame in sorted(last, key=lambda frame: MODALITIES.index(frame.modality))
+        if not frame.end_of_stream
+    ]
+
+
 def with_ends(frames: Iterable[Frame]) -> Iterator[Frame]:
     """Pass a recording's frames on, then announce the end of each modality that it held."""
     last: dict[Modality, Frame] = {}
     for frame in frames:
         last[frame.modality] = frame
         yield frame
-    for modality in MODALITIES:
-        if modality in last and not last[modality].end_of_stream:
-            stamp_ns = max(frame.stamp_ns for frame in last.values())
-            yield Frame(modality, stamp_ns, (), last[modality].frame_id, end_of_stream=True)
+    yield from ends_of(last.values())

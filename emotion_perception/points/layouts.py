@@ -28,6 +28,10 @@ class Layout:
     axes: str = "x,y,z"
     """Which of the sensor's own axes point right, down and forward."""
 
+    def __post_init__(self) -> None:
+        if unknown := self.named.keys() - NAMED_POINTS[self.modality]:
+            raise ValueError(f"{min(unknown)!r} is not one of the named {self.modality} points")
+
     @cached_property
     def sources(self) -> NDArray[np.int64]:
         """For each named point, the indices to average, padded with -1: (named points, 4)."""

@@ -95,7 +95,10 @@ def _read_header(path: Path) -> _Header:
                 break
             lines.append(line)
         else:
-            raise InputError("this is not BVH: no hierarchy that ends with 'Frame Time:' was found")
+            raise InputError(
+                "this is not BVH: no hierarchy that ends with 'Frame Time:' was found "
+                f"in its first {_MAX_HEADER_LINES} lines"
+            )
     try:
         joints, channels, frames = _parse_hierarchy("".join(lines))
         frame_s = float(frame_time[1].replace(",", "."))

@@ -18,8 +18,10 @@ from emotion_perception.recordings.rows import Convention, Sighting, even_stamps
 
 _BLOCK_FRAMES = 256
 
-# 21 points are more often a hand than our own named points.
-_BY_COUNT = {len(layout.points): layout for layout in LAYOUTS.values() if layout is not BVH}
+# The first layout of each count. 21 points are more often a hand than our own named points.
+_BY_COUNT = {
+    len(layout.points): layout for layout in reversed(LAYOUTS.values()) if layout is not BVH
+}
 
 
 def open_file(path: Path, options: ReadOptions) -> Recording:

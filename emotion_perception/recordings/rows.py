@@ -153,7 +153,9 @@ def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
 def even_stamps(numbers: Sequence[int] | NDArray[np.floating[Any]], fps: float) -> list[int]:
     """Stamp frames by their numbers."""
     if not fps:
-        raise InputError("the file has no times: give its frame rate with --fps")
+        raise InputError(
+            "the file has no times: give its frame rate with --fps (launch: fps:=, make: FPS=)"
+        )
     stamps = np.rint(np.asarray(numbers, dtype=np.float64) * (NS_PER_S / fps))
     if not (np.abs(stamps) < _MAX_STAMP_NS).all():
         raise InputError(f"a frame's number is missing, or out of range at {fps:g} fps")

@@ -12,10 +12,9 @@ from typing import Any, TypeVar
 from emotion_perception.errors import EmotionPerceptionError, ModelError, SettingError
 from emotion_perception.models.model import Model
 from emotion_perception.outputs import check_writable
-from emotion_perception.pipeline.classifier import ClassifierSettings
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.results import Emotion
-from emotion_perception.pipeline.segmenter import SegmenterSettings
+from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings import ReadOptions, Recording, open_recording

@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 import logging
+import os
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
 from emotion_perception.errors import EmotionPerceptionError, SettingError
@@ -76,7 +80,11 @@ class Batch:
             parallel = joblib.Parallel(
                 self.jobs or -1, return_as="list" if self.scheduler else "generator"
             )
-            yield from parallel(joblib.delayed(function)(item) for item in items)
+            job = joblib.delayed(partial(_with_warnings, os.getpid(), function))
+            for result, warnings in parallel(map(job, items)):
+                for level, text in warnings:
+                    logger.log(level, "%s", text)
+                yield result
 
 
 def _pays(totals_s: list[float], left: int) -> bool:
@@ -87,6 +95,22 @@ def _pays(totals_s: list[float], left: int) -> bool:
         return (totals_s[0] - _IMPORTS_S) * left > _WORTH_WORKERS_S
     spent_s = totals_s[-1] - totals_s[0]
     return spent_s > 0.1 and spent_s / (count - 1) * left > _WORTH_WORKERS_S
+
+
+def _with_warnings(
+    caller_pid: int, function: Callable[[T], R], item: T
+) -> tuple[R, list[tuple[int, str]]]:
+    """Bring a worker's warnings home, since it may be on another machine."""
+    if os.getpid() == caller_pid:
+        return function(item), []
+    ours, handler = logging.getLogger("emotion_perception"), BufferingHandler(sys.maxsize)
+    thread = threading.get_ident()
+    handler.addFilter(lambda record: record.thread == thread)
+    ours.addHandler(handler)
+    try:
+        return function(item), [(each.levelno, each.getMessage()) for each in handler.buffer]
+    finally:
+        ours.removeHandler(handler)
 
 
 def _attempt(function: Callable[[T], R], item: T) -> R | EmotionPerceptionError:

@@ -17,6 +17,7 @@ from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, Space, frame_count
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.tracks import Track
+from emotion_perception.recordings.images.folders import STILLS
 from emotion_perception.study.manifest import Row
 
 logger = logging.getLogger(__name__)
@@ -77,7 +78,7 @@ def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Cli
             positions = np.array([run.samples[index] for run, span in own for index in span])
             run, span = own[-1]
             clips[modality] = make_clip(modality, positions, run.track.space, run.jitters[span[-1]])
-    if appearances and not clips:
+    if appearances and not clips and row.path.suffix.lower() not in STILLS:
         logger.warning("%s: line %d selects nobody: %s", row.path, row.line, _contents(appearances))
     return clips
 

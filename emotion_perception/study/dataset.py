@@ -15,6 +15,7 @@ from emotion_perception.models.method import Clip
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, open_recording
+from emotion_perception.recordings.images.folders import STILLS
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.clips import cut_clips, find_appearances
 from emotion_perception.study.manifest import Row, read_manifest
@@ -99,7 +100,15 @@ def load_dataset(
     dataset = Dataset(Path(manifest), [takes[row.line] for row in rows])
     for error in dataset.errors:
         logger.error("%s", error)
+    _warn_of_stills_without_a_face(dataset, options or ReadOptions())
     return dataset
+
+
+def _warn_of_stills_without_a_face(dataset: Dataset, options: ReadOptions) -> None:
+    stills = (take for take in dataset.takes if take.row.path.suffix.lower() in STILLS)
+    if count := sum("face" not in take.clips and not take.error for take in stills):
+        hint = "" if options.crops else ". If they are already cut to one face, pass --crops"
+        logger.warning("%s: no face was found in %d images%s", dataset.path, count, hint)
 
 
 def _load_takes(options: ReadOptions, rows: list[Row]) -> list[Take]:

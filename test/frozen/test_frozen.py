@@ -9,6 +9,7 @@ import pytest
 from emotion_perception.messages import segments_from_message
 from emotion_perception.models.archive import FORMAT_VERSION
 from emotion_perception.models.file import load_model
+from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.recordings import open_recording
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.bags.types import typestore
@@ -24,14 +25,25 @@ def expected(stored, key):
     return json.loads((stored / "expected.json").read_text())[key]
 
 
-def test_a_model_of_each_method_gives_the_probabilities_that_it_gave(stored):
-    assert len(expected(stored, "probabilities")) >= 4
+def clip(stored, key):
+    """With NaN for the points that have been named since."""
     with np.load(stored / "clips.npz") as clips:
-        for name, probabilities in expected(stored, "probabilities").items():
-            model = load_model(stored / f"{name}.npz")
-            assert model.reader().read(clips[model.modality]) == pytest.approx(
-                probabilities, abs=2e-3
-            )
+        added = len(NAMED_POINTS[key.partition(".")[0]]) - clips[key].shape[1]
+        return np.pad(clips[key], ((0, 0), (0, added), (0, 0)), constant_values=np.nan)
+
+
+def test_named_points_keep_their_places_since_models_refer_to_them_by_number(stored):
+    for modality, names in expected(stored, "points").items():
+        assert NAMED_POINTS[modality][: len(names)] == tuple(names)
+
+
+@pytest.mark.parametrize("method", ["dtw_svm", "sss_knn", "stats_ridge", "shape_net"])
+def test_a_model_gives_the_probabilities_that_it_gave(stored, method):
+    model, given = load_model(stored / f"{method}.npz"), expected(stored, "probabilities")[method]
+
+    assert model.modality in given
+    for key, probabilities in given.items():
+        assert model.reader().read(clip(stored, key)) == pytest.approx(probabilities, abs=2e-3)
 
 
 def test_the_message_types_are_those_that_old_bags_play_into(stored):
@@ -42,10 +54,10 @@ def test_the_message_types_are_those_that_old_bags_play_into(stored):
 
 def test_an_old_bags_points_are_the_same_named_points(stored):
     runs = find_appearances(open_recording(stored / "topics.mcap").frames())
-    with np.load(stored / "clips.npz") as clips:
-        assert [run.track.layout.modality for run in runs] == ["body", "face"]
-        for run in runs:
-            np.testing.assert_allclose(run.samples, clips[run.track.layout.modality], atol=1e-5)
+
+    assert [run.track.layout.modality for run in runs] == ["body", "face"]
+    for run in runs:
+        np.testing.assert_allclose(run.samples, clip(stored, run.track.layout.modality), atol=1e-5)
 
 
 def test_an_old_bags_segments_and_emotions_can_be_read(stored):

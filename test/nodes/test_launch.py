@@ -35,6 +35,7 @@ def test_a_launched_replay_speaks_and_stops_cleanly(graph, bag, models, single_p
 def test_a_refusal_ends_the_launch(graph):
     command = [*LAUNCH, "source:=replay", "input:=absent.mcap"]
 
-    output = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
+    result = subprocess.run(command, capture_output=True, text=True, timeout=120)
 
-    assert "absent.mcap: no such file" in output
+    assert result.returncode == 1
+    assert "absent.mcap: no such file" in result.stdout

@@ -1,20 +1,33 @@
+import subprocess
+import sys
+
 import pytest
 
 from emotion_perception.errors import SettingError
 from emotion_perception.nodes.presets import plan
 
 
-def test_with_no_source_nothing_makes_up_people():
-    assert plan("", {"rate": "", "body_model": ""}) == {"segmenter": {}, "classifier": {}}
+def test_the_launch_file_needs_no_library_that_ros_lacks():
+    """`ros2` runs on the system's Python, outside the nodes' virtual environment."""
+    hidden = "numba", "rosbags", "ijson", "lz4", "sklearn", "scipy", "joblib", "tqdm", "cv2"
+    hide = f"import sys; sys.modules.update(dict.fromkeys({hidden}))"
+
+    subprocess.run([sys.executable, "-c", f"{hide}; import {plan.__module__}"], check=True)
+
+
+@pytest.mark.parametrize("source", ["", "none"])
+def test_with_no_source_nothing_makes_up_people(source):
+    assert plan(source, {"rate": "", "body_model": ""}) == {"segmenter": {}, "classifier": {}}
 
 
 def test_each_argument_reaches_its_node_with_its_type():
     arguments = {"input": "2024", "rate": "0", "loop": "True", "face_model": "none"}
+    arguments |= {"fps": "30", "threshold_deg": "9", "min_confidence": "0"}
 
     assert plan("replay", arguments) == {
-        "replay": {"input": "2024", "rate": 0.0, "loop": True},
-        "segmenter": {},
-        "classifier": {"face_model": "none"},
+        "replay": {"input": "2024", "rate": 0.0, "loop": True, "fps": 30.0},
+        "segmenter": {"threshold_deg": 9.0},
+        "classifier": {"face_model": "none", "min_confidence": 0.0},
     }
 
 

@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import acting
+import numpy as np
 import pytest
 from nodes.graph import TYPES, Clock, Transition, build, gone
 
@@ -208,6 +209,16 @@ def test_the_demo_prints_what_it_hears_and_ends():
     assert heading[:3] == ["time_s", "person_id", "tracked"]
     assert rows[0][1:3] == ["puppet", "true"]
     assert rows[-1][1:3] == ["puppet", "false"]
+
+
+def test_the_demo_takes_the_rate_of_a_file_without_times(tmp_path):
+    joints = [frame.people[0].positions for frame in acting.acted("body", "angry", fps=10)]
+    np.save(tmp_path / "walk.npy", np.nan_to_num(joints) * (-1, -1, 1))
+
+    result = demo(tmp_path / "walk.npy", "--fps=10")
+
+    assert result.returncode == 0
+    assert result.stdout.splitlines()[-1].split()[:3] == ["3.90", "0", "false"]
 
 
 def test_the_demo_names_a_bad_input():

@@ -104,6 +104,20 @@ def test_best_effort_jpegs_with_empty_headers_give_stamped_faces_alone(tracking,
     assert not graph.node.count_publishers("bodies")
 
 
+def test_verdicts_resume_after_the_tracker_is_killed_and_restarted(graph, one_person):
+    emotions, picture = graph.listen("emotion"), jpeg(one_person[0][0][0])
+    graph.start("classifier")
+
+    for _ in range(2):
+        emotions.clear()
+        tracker = graph.start(NODE, bodies=False, colour_topic="webcam", depth_topic="none")
+        keep_sending(graph, "webcam", picture, lambda: emotions and emotions[-1].tracked)
+        tracker.kill()
+        graph.wait(lambda: not emotions[-1].tracked)
+
+    assert {(emotion.person_id, emotion.source) for emotion in emotions} == {("person1", "face")}
+
+
 def test_a_wrong_topic_is_named_with_the_one_that_has_images(tracking):
     graph = tracking(colour_topic="wrong/image")
     graph.publish("right/image", image(BLANK), heard=False)

@@ -6,8 +6,9 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 
-from emotion_perception.pipeline.movements import SegmenterSettings, find_windows
+from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points import demo, puppet
 from emotion_perception.points.cleaning import Cleaner
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, with_ends

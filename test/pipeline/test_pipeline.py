@@ -15,8 +15,8 @@ from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.models.file import load_models
 from emotion_perception.models.method import Reader
 from emotion_perception.pipeline.channel import Channel
-from emotion_perception.pipeline.classifier import ClassifierSettings
 from emotion_perception.pipeline.pipeline import Pipeline
+from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points import puppet
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.layouts import KINECT_V1

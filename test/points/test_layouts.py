@@ -8,7 +8,13 @@ import pytest
 from emotion_perception.errors import InputError
 from emotion_perception.points import puppet
 from emotion_perception.points.frames import Frame, TrackedPoints, with_ends
-from emotion_perception.points.layouts import KINECT_HD_FACE, KINECT_V2, LAYOUTS, find_layout
+from emotion_perception.points.layouts import (
+    KINECT_HD_FACE,
+    KINECT_V2,
+    LAYOUTS,
+    Layout,
+    find_layout,
+)
 from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.points.naming import named_points
 
@@ -102,3 +108,8 @@ def test_each_modality_of_a_recording_is_ended_once():
         ("face", 2),
     ]
     assert len(list(with_ends(frames))) == len(frames)
+
+
+def test_a_misspelt_named_point_is_refused():
+    with pytest.raises(ValueError, match="'left_shoulder' is not one of the named body points"):
+        Layout("mine", "body", ("LeftShoulder",), {"left_shoulder": 0})

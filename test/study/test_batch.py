@@ -1,3 +1,4 @@
+import logging
 import os
 import socket
 
@@ -25,6 +26,17 @@ def process_ids(where):
 def test_short_work_stays_here_and_other_work_leaves(scheduler):
     assert process_ids(Batch()) == {os.getpid()}
     assert os.getpid() not in process_ids(Batch(jobs=2)) | process_ids(Batch(scheduler=scheduler))
+
+
+def test_a_workers_warnings_reach_the_caller_once(scheduler, caplog):
+    def warn(item):
+        logging.getLogger("emotion_perception.reader").warning("file %d is cut short", item)
+
+    for where in (Batch(jobs=2), Batch(scheduler=scheduler)):
+        caplog.clear()
+        list(where.map(warn, range(3), "warning"))
+        ours = [record.message for record in caplog.records if record.name == batch.__name__]
+        assert ours == [f"file {item} is cut short" for item in range(3)]
 
 
 def test_work_that_proves_long_goes_on_in_workers_in_order(monkeypatch):

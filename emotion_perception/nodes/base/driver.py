@@ -17,7 +17,7 @@ from emotion_perception.messages import FRAME_TYPES, generated_class
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.settings import InputSettings, LifecycleSettings
-from emotion_perception.points.frames import Frame
+from emotion_perception.points.frames import Frame, ends_of
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.settings import TrackerSettings
@@ -84,9 +84,7 @@ class DriverNode(ManagedNode):
 
     def end(self) -> None:
         """End the streams that are open, so that their people are announced as gone."""
-        self.send(
-            [dataclasses.replace(f, people=(), end_of_stream=True) for f in self._last.values()]
-        )
+        self.send(ends_of(self._last.values()))
         self._last.clear()
 
     @property

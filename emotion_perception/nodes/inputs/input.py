@@ -79,12 +79,14 @@ class Input:
         return self.silent_s > self._node.parameters[InputSettings].input_timeout_s
 
     def topics_of_its_type(self) -> list[str]:
-        """Every topic on which its type of message is published."""
+        """Every topic on which a driver may be publishing its type of message."""
         wanted = f"/msg/{self.message_type.__name__}"
         return [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if any(kind.endswith(wanted) for kind in types) and self._node.count_publishers(name)
+            if any(kind.endswith(wanted) for kind in types)
+            and self._node.count_publishers(name)
+            and not name.endswith(topics.MARKERS)
         ]
 
     def usable_stamp_ns(self, stamp_ns: int) -> int:

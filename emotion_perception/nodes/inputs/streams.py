@@ -19,7 +19,7 @@ from emotion_perception.nodes.base.managed import ManagedNode
 from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.pipeline.results import Segments
-from emotion_perception.points.frames import Frame
+from emotion_perception.points.frames import Frame, ends_of
 from emotion_perception.points.names import Modality
 
 T = TypeVar("T", Frame, Segments)
@@ -96,7 +96,7 @@ class FrameStream(Stream[Frame]):
         return frame
 
     def _end_after(self, last: Frame) -> Frame:
-        return Frame(last.modality, last.stamp_ns, (), last.frame_id, end_of_stream=True)
+        return ends_of([last])[0]
 
 
 class SegmentStream(Stream[Segments]):

@@ -7,6 +7,7 @@ from filming import PERIOD_NS, assert_same_frames, ids, read_clip
 
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.recordings import ReadOptions, open_recording
+from emotion_perception.study.dataset import load_dataset
 from emotion_perception.tracking.extra import litert
 from emotion_perception.tracking.tracker import Tracker
 
@@ -41,6 +42,17 @@ def test_crops_give_faces_and_do_not_load_the_network_again(data, monkeypatch):
     for file in others:
         (frame,) = read(file, crops=True)
         assert [person.layout.name for person in frame.people] == ["face_mesh"]
+
+
+def test_stills_with_no_face_get_one_warning_that_names_crops(tmp_path, caplog):
+    cv2.imwrite(str(tmp_path / "blank.png"), BLANK)
+    (tmp_path / "rows.csv").write_text("path\nblank.png\nblank.png\n")
+
+    load_dataset(tmp_path / "rows.csv", ReadOptions(cache_mb=0))
+
+    (warning,) = (text for text in caplog.messages if "weights" not in text)
+    assert "no face was found in 2 images" in warning
+    assert "--crops" in warning
 
 
 def test_a_blank_crop_is_a_frame_with_nobody(tmp_path):
