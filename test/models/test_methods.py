@@ -1,5 +1,8 @@
 import dataclasses
 import functools
+import re
+import textwrap
+from pathlib import Path
 
 import acting
 import numpy as np
@@ -9,7 +12,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from emotion_perception.errors import SettingError
-from emotion_perception.models.file import load_model, save_model
+from emotion_perception.models.file import load_model, rehearse, save_model
 from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.points import puppet
@@ -143,3 +146,16 @@ def test_legs_count_for_people_who_stand_but_not_for_those_who_sit():
 def test_bad_settings_are_refused_with_the_reason(method, settings, cause):
     with pytest.raises(SettingError, match=cause):
         find_method(method, settings)
+
+
+def test_the_manuals_own_method_learns_and_reads():
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text()
+    names = {"__name__": __name__}
+    exec(textwrap.dedent(re.findall(r"```python\n(.*?)```", page, re.DOTALL)[-1]), names)
+
+    model = fit(names["NearestPose"](), acting.examples("body"))
+
+    rehearse(model)
+    for label in model.labels:
+        found = model.reader().read(acting.clip("body", label, seed=99).positions)
+        assert model.labels[found.argmax()] == label
