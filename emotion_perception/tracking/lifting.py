@@ -17,6 +17,7 @@ from emotion_perception.tracking.camera import Depth, Intrinsics
 from emotion_perception.tracking.networks.mesh import Mesh
 from emotion_perception.tracking.networks.pose import Pose
 from emotion_perception.tracking.smoothing import Smoother, gain
+from emotion_perception.tracking.stirring import Stirring
 
 _SHOULDERS, _TRUNK = joints("shoulder"), joints("shoulder", "hip")
 _KNEES, _ANKLES = joints("knee"), joints("ankle")
@@ -38,6 +39,9 @@ _FACE_SPREAD_M = 0.055
 
 _DOUBT_OF_KNEE = 4
 """With no foot in view, a knee then counts only where the network gives it 0.8."""
+
+_STIRRING_M = 0.15
+"""A joint is followed quickly only while the image changes this near to it."""
 
 _XY = np.array([1.0, 1.0, 0.0], np.float32)
 _TRUST_BY_AXIS = np.array([1.0, 1.0, 0.25], np.float32)
@@ -84,7 +88,13 @@ class BodyLifter:
         self._last: tuple[float, Points, float] | None = None
 
     def __call__(
-        self, person_id: str, time_s: float, pose: Pose, depth: Depth | None, camera: Intrinsics
+        self,
+        person_id: str,
+        time_s: float,
+        pose: Pose,
+        depth: Depth | None,
+        camera: Intrinsics,
+        stirring: Stirring,
     ) -> TrackedPoints:
         """Take the next sight of it."""
         visibility, pixels_per_m = pose.visibility, pose.pixels_per_m
@@ -98,6 +108,9 @@ class BodyLifter:
         trust = visibility[:, None] ** 2 * _TRUST_BY_AXIS
         # Without its foot in view, the network is sure of a knee, and slides it along the leg.
         trust[_KNEES] *= visibility[_ANKLES, None]
+        # Joints are held against the shoulders, and so are let go when those move.
+        stirred = stirring.near(pose.pixels, _STIRRING_M * pixels_per_m)
+        trust *= np.maximum(stirred, stirred[_SHOULDERS].max())[:, None]
         # Filtered apart, so that walking or a turning camera does not bend the limbs.
         place = pose.pixels[_SHOULDERS].mean(axis=0, keepdims=True)
         pixels = self._smooth_shape(time_s, pose.pixels - place, pixels_per_m, trust)

@@ -9,6 +9,7 @@ from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.tracking.camera import Colour, Depth, Intrinsics, check_colour, check_depth
 from emotion_perception.tracking.people import People
 from emotion_perception.tracking.settings import TrackerSettings
+from emotion_perception.tracking.stirring import Stirring
 
 __all__ = ["Intrinsics", "Tracker", "TrackerSettings"]
 
@@ -21,6 +22,7 @@ class Tracker:
         self.head_rays: dict[str, Points] = {}
         """By id, the direction (3,) of each head in the latest image, known even without depth."""
         self._people = People(self.settings)
+        self._stirring = Stirring()
         self._stamps = StampWatch("image")
         self._first_ns = 0
 
@@ -54,6 +56,7 @@ class Tracker:
             return []
         if first or step is Step.RESTART:
             self._people.forget()
+            self._stirring = Stirring()
             self._first_ns = stamp_ns
         time_s = (stamp_ns - self._first_ns) / NS_PER_S
 
@@ -62,12 +65,18 @@ class Tracker:
             camera = intrinsics.resized(width, height)
         else:
             camera, depth = Intrinsics.nominal(width, height, self.settings.view_deg), None
-        people = self._people.update(time_s, np.ascontiguousarray(colour))
+        colour = np.ascontiguousarray(colour)
+        people = self._people.update(time_s, colour)
         self.head_rays = {p.id: camera.rays(np.array([[p.head.x, p.head.y]]))[0] for p in people}
 
         frames = []
         if self.settings.bodies:
-            bodies = (p.lift_body(p.id, time_s, p.pose, depth, camera) for p in people if p.pose)
+            self._stirring.see(time_s, colour)
+            bodies = (
+                p.lift_body(p.id, time_s, p.pose, depth, camera, self._stirring)
+                for p in people
+                if p.pose
+            )
             frames.append(Frame("body", stamp_ns, tuple(bodies), frame_id))
         if self.settings.faces:
             faces = (p.lift_face(p.id, time_s, p.mesh, depth, camera) for p in people if p.mesh)

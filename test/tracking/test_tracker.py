@@ -115,11 +115,12 @@ def test_ids_stay_put_when_someone_walks_past_in_front(two_people):
 
 
 @pytest.mark.parametrize(
-    ("clip", "dimming", "most_s"), [("one_person", 1, 0), ("two_people", 2, 0.25)]
+    ("clip", "number", "dimming"),
+    [("one_person", 0, 1), ("two_people", 0, 2), ("two_people", 10, 2)],
 )
-def test_still_people_make_no_segment_but_for_a_blip_in_dim_light(request, clip, dimming, most_s):
+def test_still_people_in_noisy_images_make_no_segment(request, clip, number, dimming):
     images, camera = request.getfixturevalue(clip)
-    colour, depth = images[0][0] // dimming, images[0][1]
+    colour, depth = images[number][0] // dimming, images[number][1]
     rng = np.random.default_rng(0)
     noisy = (
         (cv2.add(colour, rng.integers(-12, 13, colour.shape, np.int16), dtype=cv2.CV_8U), depth)
@@ -128,8 +129,7 @@ def test_still_people_make_no_segment_but_for_a_blip_in_dim_light(request, clip,
     (bodies,) = track(noisy, camera, period_ns=PERIOD_NS // 3, faces=False)
     assert all(frame.people for frame in bodies)
     segmenter = Segmenter()
-    segments = [each for frame in bodies for each in segmenter.step(frame).segments]
-    assert sum(each.end_ns - each.start_ns for each in segments) <= most_s * 1e9
+    assert not any(segmenter.step(frame).segments for frame in bodies)
 
 
 def test_depth_in_metres_with_holes_or_at_half_size_gives_the_same_joints(one_person, seated):

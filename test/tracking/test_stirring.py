@@ -1,0 +1,36 @@
+import numpy as np
+import pytest
+
+from emotion_perception.tracking.stirring import Stirring
+
+
+def stirred(images, places):
+    stirring = Stirring()
+    for index, image in enumerate(images):
+        stirring.see(index / 30, image)
+    return stirring.near(np.array(places, np.float32), 30).tolist()
+
+
+def noisy(size, seed):
+    return np.random.default_rng(seed).integers(28, 53, (*size, 3), np.uint8)
+
+
+@pytest.mark.parametrize("size", [(480, 640), (1080, 1920), (640, 360)])
+def test_a_faint_change_stirs_the_points_near_it_and_noise_stirs_none(size):
+    images = [noisy(size, seed) for seed in range(3)]
+    images[-1][100:150, 200:250] += 10
+
+    assert stirred(images, [(225, 125), (265, 125), (100, 300), (-50, 9000)]) == [1, 1, 0, 0]
+
+
+def test_a_camera_that_turns_is_not_taken_for_noise():
+    room = np.random.default_rng(0).integers(0, 255, (30, 45, 3), np.uint8).repeat(16, 0)
+    room = room.repeat(16, 1)
+    views = [np.ascontiguousarray(room[:, shift : shift + 640]) for shift in (0, 8, 16)]
+
+    assert stirred(views, [(50, 50), (320, 240), (600, 400)]) == [1, 1, 1]
+
+
+def test_nothing_is_held_in_a_first_image_or_one_of_another_shape():
+    assert stirred([noisy((480, 640), 0)], [(5, 5)]) == [1]
+    assert stirred([noisy((480, 640), 0), noisy((90, 640), 1)], [(5, 5)]) == [1]
