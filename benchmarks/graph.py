@@ -7,7 +7,6 @@ import subprocess
 import sys
 import tempfile
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +14,7 @@ import numpy as np
 from benchmarks import graph_relay
 from benchmarks.graph_sensor import DEMO_FPS, Graph, open_graph, scene, send, stamp_ns
 from benchmarks.measuring import duration, within
+from benchmarks.tables import line, table
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.nodes.running.local_graph import stop_node
 
@@ -80,7 +80,7 @@ def latency() -> None:
 
 def load() -> None:
     """Each process's share of a core and its resident memory, at 30 Hz with bodies and faces."""
-    print("\n| Process | Idle | One person | Six people |\n|---|---|---|---|")
+    table("Process", "Idle", "One person", "Six people")
     for names in _LAYOUTS:
         cells: dict[str, list[str]] = {name: [] for name in names}
         with open_graph() as graph:
@@ -98,12 +98,12 @@ def load() -> None:
                     megabytes = process.memory_info().rss / 1e6
                     cells[name].append(f"{process.cpu_percent():.1f}%, {megabytes:.0f} MB")
         for name, row in cells.items():
-            print(f"| `{name}` | {' | '.join(row)} |", flush=True)
+            line(f"`{name}`", *row)
 
 
 def first_verdict() -> None:
     """From starting `all_in_one`, with a person already in view."""
-    print("\n| numba cache | To the first verdict | CPU time |\n|---|---|---|")
+    table("numba cache", "To the first verdict", "CPU time")
     frames = scene(1)
     with tempfile.TemporaryDirectory() as cache:
         for state in ("cold", "warm"):
@@ -113,15 +113,10 @@ def first_verdict() -> None:
                 graph.wait(lambda feed=feed: feed.step(frames) or feed.latencies_s, "a verdict")
                 wall_s = time.perf_counter() - began_s
                 cpu_s = sum(graph.processes["all_in_one"].cpu_times()[:2])
-            print(f"| {state} | {duration(wall_s)} | {duration(cpu_s)} |", flush=True)
-
-
-def run(data: Path) -> None:
-    """Print every figure. The people are generated, so `data` is not read."""
-    latency()
-    load()
-    first_verdict()
+            line(state, duration(wall_s), duration(cpu_s))
 
 
 if __name__ == "__main__":
-    run(Path())
+    latency()
+    load()
+    first_verdict()

@@ -1,6 +1,6 @@
 """The camera tracker's accuracy and speed, beside MediaPipe's own runtime and fer on one core.
 
-The peers need an environment of their own: see docs/tracker.md.
+The peers need an environment of their own, which `make bench ONLY=images` makes.
 """
 
 from __future__ import annotations
@@ -214,7 +214,7 @@ def main() -> None:
         # In the other clip the face touches the image's edge, where fer finds none.
         report_face_emotion(two, FER)
     else:
-        print("The peers are not installed, so nothing was compared: see docs/tracker.md")
+        print("The peers are not installed, so nothing was compared: use make bench ONLY=images")
 
 
 if __name__ == "__main__":

@@ -96,7 +96,7 @@ function giveOwn(event) {
 }
 
 function save() {
-  // The apostrophe of `text_cell` in recordings/delimited.py: spreadsheets must not run a label.
+  // The apostrophe of `text_cell` in recordings/tables/delimited.py: spreadsheets must not run a label.
   const guarded = (text) => (/^'*[=+\-@]/.test(text) ? `'${text}` : text);
   const quoted = (cell) => (/[",;|\t\r\n]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
   const cellsOf = ({ cells }, index) =>
