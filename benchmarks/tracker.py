@@ -1,6 +1,6 @@
 """The camera tracker's accuracy and speed, beside MediaPipe's own runtime and fer on one core.
 
-The peers need an environment of their own: see docs/tracker.md.
+The peers need an environment of their own, which `make bench ONLY=images` makes.
 """
 
 from __future__ import annotations
@@ -26,7 +26,7 @@ from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.tracking.camera import Colour, Depth
-from emotion_perception.tracking.decoding import colour_from_file, depth_from_file
+from emotion_perception.tracking.sensors.decoding import colour_from_file, depth_from_file
 from emotion_perception.tracking.tracker import Intrinsics, Tracker, TrackerSettings
 
 FPS = 30
@@ -214,7 +214,7 @@ def main() -> None:
         # In the other clip the face touches the image's edge, where fer finds none.
         report_face_emotion(two, FER)
     else:
-        print("The peers are not installed, so nothing was compared: see docs/tracker.md")
+        print("The peers are not installed, so nothing was compared: use make bench ONLY=images")
 
 
 if __name__ == "__main__":

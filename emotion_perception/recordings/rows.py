@@ -134,6 +134,12 @@ def _frame(moment: Moment, shift_ns: int, people: dict[str, TrackedPoints]) -> F
     )
 
 
+def apply_states(positions: Points, states: Points) -> Points:
+    """Blank the untracked joints, and return confidences. States: 0 no, 1 inferred, 2 tracked."""
+    positions[states == 0] = np.nan
+    return np.select([states == 0, states == 1], [0.0, 0.25], 1.0).astype(np.float32)
+
+
 def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
     """Convert a file's time to nanoseconds. `place` says where it stands, for the error."""
     time, limit = Decimal(value), _MAX_STAMP_NS // ns_per_unit
@@ -147,7 +153,9 @@ def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
 def even_stamps(numbers: Sequence[int] | NDArray[np.floating[Any]], fps: float) -> list[int]:
     """Stamp frames by their numbers."""
     if not fps:
-        raise InputError("the file has no times: give its frame rate with --fps")
+        raise InputError(
+            "the file has no times: give its frame rate with --fps (launch: fps:=, make: FPS=)"
+        )
     stamps = np.rint(np.asarray(numbers, dtype=np.float64) * (NS_PER_S / fps))
     if not (np.abs(stamps) < _MAX_STAMP_NS).all():
         raise InputError(f"a frame's number is missing, or out of range at {fps:g} fps")

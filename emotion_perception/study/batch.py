@@ -2,14 +2,21 @@
 
 from __future__ import annotations
 
+import logging
+import os
+import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
+from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
 from emotion_perception.errors import EmotionPerceptionError, SettingError
+
+logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -36,11 +43,16 @@ class Batch:
         results = self._run(function, items)
         yield from tqdm(results, what, len(items), leave=False, disable=None)
 
-    def attempt(
+    def each_good(
         self, function: Callable[[T], R], items: Sequence[T], what: str
-    ) -> Iterator[R | EmotionPerceptionError]:
-        """Like `map`, but a bad item gives its error, and costs none of the others."""
-        return self.map(partial(_attempt, function), items, what)
+    ) -> Iterator[tuple[T, R]]:
+        """Yield each item with its result. A bad one is logged as an error, and passed over."""
+        results = self.map(partial(_attempt, function), items, what)
+        for item, result in zip(items, results, strict=True):
+            if isinstance(result, EmotionPerceptionError):
+                logger.error("%s", result)
+            else:
+                yield item, result
 
     def _run(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         done = 0
@@ -68,7 +80,11 @@ class Batch:
             parallel = joblib.Parallel(
                 self.jobs or -1, return_as="list" if self.scheduler else "generator"
             )
-            yield from parallel(joblib.delayed(function)(item) for item in items)
+            job = joblib.delayed(partial(_with_warnings, os.getpid(), function))
+            for result, warnings in parallel(map(job, items)):
+                for level, text in warnings:
+                    logger.log(level, "%s", text)
+                yield result
 
 
 def _pays(totals_s: list[float], left: int) -> bool:
@@ -79,6 +95,22 @@ def _pays(totals_s: list[float], left: int) -> bool:
         return (totals_s[0] - _IMPORTS_S) * left > _WORTH_WORKERS_S
     spent_s = totals_s[-1] - totals_s[0]
     return spent_s > 0.1 and spent_s / (count - 1) * left > _WORTH_WORKERS_S
+
+
+def _with_warnings(
+    caller_pid: int, function: Callable[[T], R], item: T
+) -> tuple[R, list[tuple[int, str]]]:
+    """Bring a worker's warnings home, since it may be on another machine."""
+    if os.getpid() == caller_pid:
+        return function(item), []
+    ours, handler = logging.getLogger("emotion_perception"), BufferingHandler(sys.maxsize)
+    thread = threading.get_ident()
+    handler.addFilter(lambda record: record.thread == thread)
+    ours.addHandler(handler)
+    try:
+        return function(item), [(each.levelno, each.getMessage()) for each in handler.buffer]
+    finally:
+        ours.removeHandler(handler)
 
 
 def _attempt(function: Callable[[T], R], item: T) -> R | EmotionPerceptionError:

@@ -10,12 +10,13 @@ import time
 from pathlib import Path
 
 import acting
+import numpy as np
 import pytest
 from nodes.graph import TYPES, Clock, Transition, build, gone
 
 import emotion_perception
 from emotion_perception.models.archive import FORMAT_VERSION, write_archive
-from emotion_perception.nodes.local_graph import node_command
+from emotion_perception.nodes.running.local_graph import node_command
 from emotion_perception.recordings import write_emotions, write_recording
 
 
@@ -24,11 +25,23 @@ def complaints(log):
 
 
 def test_a_wrong_topic_is_named_with_the_right_one(graph):
-    graph.publisher("kinect/bodies", heard=False)
     graph.start("segmenter", "-r", "bodies:=typo")
 
     assert graph.status("segmenter", "no input")[0] == "no input on /typo"
+    graph.wait(lambda: "No input on /typo: it has no publisher" in graph.log("segmenter"))
+
+    graph.publisher("kinect/bodies", heard=False)
     graph.wait(lambda: re.search("No input on /typo.*/kinect/bodies", graph.log("segmenter")))
+
+
+def test_a_sensor_of_faces_alone_is_no_fault_of_the_segmenter(graph):
+    graph.publisher("faces", heard=False)
+    graph.start("segmenter")
+
+    assert graph.status("segmenter", "idle")[0] == "idle: there are faces, but no /bodies"
+
+    graph.publisher("kinect/bodies", heard=False)
+    assert graph.status("segmenter", "no input")[0] == "no input on /bodies"
 
 
 def test_without_autostart_a_node_waits_for_its_manager(graph):
@@ -179,7 +192,7 @@ def test_verdicts_resume_after_each_node_is_killed_and_restarted(graph, models, 
     graph.processes["replay"].kill()
     emotions.clear()
     graph.wait(lambda: graph.status("classifier", "no input")[1]["people"] == "0")
-    assert not emotions or gone(emotions[-1:])
+    graph.wait(lambda: not emotions or gone(emotions[-1:]))
 
 
 def demo(*arguments):
@@ -196,6 +209,16 @@ def test_the_demo_prints_what_it_hears_and_ends():
     assert heading[:3] == ["time_s", "person_id", "tracked"]
     assert rows[0][1:3] == ["puppet", "true"]
     assert rows[-1][1:3] == ["puppet", "false"]
+
+
+def test_the_demo_takes_the_rate_of_a_file_without_times(tmp_path):
+    joints = [frame.people[0].positions for frame in acting.acted("body", "angry", fps=10)]
+    np.save(tmp_path / "walk.npy", np.nan_to_num(joints) * (-1, -1, 1))
+
+    result = demo(tmp_path / "walk.npy", "--fps=10")
+
+    assert result.returncode == 0
+    assert result.stdout.splitlines()[-1].split()[:3] == ["3.90", "0", "false"]
 
 
 def test_the_demo_names_a_bad_input():
