@@ -14,6 +14,7 @@ from benchmarks.measuring import best_times, duration, faster
 from benchmarks.tables import line
 from emotion_perception.features import dtw
 from emotion_perception.features.aligned import channels, stretch
+from emotion_perception.features.series import Series
 from emotion_perception.features.spring import Spring
 from emotion_perception.features.sss import Sss
 from emotion_perception.features.streams import DEFAULT_POINTS, Streams
@@ -112,7 +113,7 @@ def faces(data: Path) -> None:
     _neighbour(rows[-CORPUS_FRAMES:], rows[: len(rows) - CORPUS_FRAMES : 8])
 
 
-def _stream(spring: Spring, templates: dtw.Series, values: dtw.Series) -> None:
+def _stream(spring: Spring, templates: Series, values: Series) -> None:
     from dtaidistance import dtw_cc
 
     flat, columns = (
@@ -139,7 +140,7 @@ def _stream(spring: Spring, templates: dtw.Series, values: dtw.Series) -> None:
     faster("SSS, one frame at a time", ours_s, "dtaidistance", peer_s, 30)
 
 
-def _neighbour(rows: dtw.Series, queries: dtw.Series) -> None:
+def _neighbour(rows: Series, queries: Series) -> None:
     from sklearn.neighbors import NearestNeighbors
 
     index = Index(rows, np.zeros(len(rows), np.int64), principal_axes(rows))

@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from emotion_perception.features.aligned import stretch
-from emotion_perception.features.dtw import Series, pairwise_distances
+from emotion_perception.features.dtw import pairwise_distances
+from emotion_perception.features.series import Series
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.study.batch import Batch

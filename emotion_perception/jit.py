@@ -9,8 +9,12 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+Unsigned = cast(type[int], np.uint32)
+"""numba looks out for signed indices that count from the end, which slows an inner loop."""
 
 _TABLES = ("frames.py", "names.py")
 """Files without kernels, whose constants are compiled into them."""

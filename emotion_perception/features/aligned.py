@@ -10,10 +10,11 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features.dtw import Matches, Reference, Series, warp
+from emotion_perception.features.dtw import Matches, Reference, warp
 from emotion_perception.features.movement import movement_features
 from emotion_perception.features.posture import limb_rotations, posture_features
 from emotion_perception.features.rotations import hierarchical_rotations
+from emotion_perception.features.series import Series
 from emotion_perception.jit import kernel
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
@@ -22,6 +23,9 @@ from emotion_perception.points.names import NAMED_POINTS, Modality
 from emotion_perception.settings import Settings, setting
 
 GROUPS = ("raw", "posture", "limb_movement", "posture_movement")
+
+_ROUNDING = 1e-11
+"""Less variance than this is none. Its root would pass for a feature, as in a straight spine."""
 
 
 def channels(clip: Points, modality: Modality, points: tuple[str, ...]) -> tuple[Series, Series]:
@@ -165,6 +169,8 @@ def _pool(groups: tuple[Series, ...], poses: int, steps: int) -> Series:
                 pooled[at + feature] = mean = sums[feature] / (stop - first)
                 if index < poses:
                     variance = abs(squares[feature] / (stop - first) - mean * mean)
-                    pooled[at + count + feature] = math.sqrt(math.sqrt(variance))
+                    pooled[at + count + feature] = math.sqrt(
+                        math.sqrt(variance * (variance > _ROUNDING))
+                    )
             at += 2 * count if index < poses else count
     return pooled

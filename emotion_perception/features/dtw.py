@@ -7,14 +7,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Sequence
-from typing import Literal, cast
+from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.jit import finite_kernel, kernel
+from emotion_perception.features.series import Series
+from emotion_perception.jit import Unsigned, finite_kernel, kernel
 
-Series = NDArray[np.float32]
 Matches = NDArray[np.int64]
 
 _FAR = np.float32(1e30)
@@ -27,9 +27,6 @@ that the frames lie side by side in the processor's vectors."""
 
 _SLANT = np.array([lane - row for row in range(4) for lane in range(_LANES)], np.int32)
 """How far each cell of a tile lies from the diagonal through its corner."""
-
-Index = cast(type[int], np.uint32)
-"""numba looks out for signed indices that count from the end, which slows an inner loop."""
 
 Span = tuple[int, int]
 Four = tuple[np.float32, np.float32, np.float32, np.float32]
@@ -57,15 +54,8 @@ class Reference:
         return _match(clip, self._tiles, len(self.frames), manhattan, band, True)
 
 
-def align(
-    clip: Series, reference: Series, metric: str = "euclidean", band: int = 0
-) -> tuple[float, Matches]:
-    """`Reference.align`, for a reference that is used once."""
-    return Reference(reference).align(clip, metric, band)
-
-
 def pairwise_distances(clips: Sequence[Series], metric: str = "euclidean") -> Series:
-    """`align`'s distance, with no band, between each two clips: (clips, clips)."""
+    """`Reference.align`'s distance, with no band, between each two clips: (clips, clips)."""
     # Longest first, so that the longer of two clips is the one that fills the lanes.
     order = np.argsort([-len(clip) for clip in clips], kind="stable")
     stops = np.cumsum([0, *(len(clips[index]) for index in order)])
@@ -105,7 +95,7 @@ def _tiles(reference: Series) -> Tiles:
     tiles = _blank_tiles(groups * across)
     for group in range(groups):
         for t in range(m):
-            at = Index((group * across + t // _LANES) * _TILE + t % _LANES)
+            at = Unsigned((group * across + t // _LANES) * _TILE + t % _LANES)
             for k in range(4):
                 if 4 * group + k < channels:
                     tiles[at + k * _LANES] = reference[t, 4 * group + k]
@@ -133,11 +123,11 @@ def _match(
             for j in range(m + 1):
                 costs[0, j] = costs[4, j]
         for row in range(min(4, n - i)):
-            at = Index(row * len(block) // 4)
+            at = Unsigned(row * len(block) // 4)
             for channel in range(channels):
                 block[at + channel] = clip[i + row, channel]
         start, stop = max(0, i - behind), min(m, i + ahead + 4)
-        span = Index(start // _LANES), Index(-(-stop // _LANES))
+        span = Unsigned(start // _LANES), Unsigned(-(-stop // _LANES))
         _sum_gaps(block, tiles, span, manhattan, local)
         _sweep(local, span, manhattan, i - behind, i + ahead, costs[top : top + 5])
     return float(costs[top + (n - 1) % 4 + 1, m]), _trace_back(costs, n if trace else 0, m)
@@ -150,13 +140,13 @@ def _sum_gaps(block: Series, tiles: Tiles, span: Span, manhattan: Manhattan, loc
     Four channels are taken at a time, which keeps the block's values in registers.
     """
     channels = len(block) // 4
-    for k in range(Index(span[0] * _TILE), Index(span[1] * _TILE)):
+    for k in range(Unsigned(span[0] * _TILE), Unsigned(span[1] * _TILE)):
         local[k] = 0
     for group in range(channels // 4):
         a, b = _four(block, 4 * group, 1), _four(block, 4 * group + channels, 1)
         c, d = _four(block, 4 * group + 2 * channels, 1), _four(block, 4 * group + 3 * channels, 1)
         for tile in range(*span):
-            source, target = Index(group * len(local)) + tile * _TILE, tile * _TILE
+            source, target = Unsigned(group * len(local)) + tile * _TILE, tile * _TILE
             for lane in range(_LANES):
                 k = target + lane
                 column, sums = _four(tiles, source + lane, _LANES), _four(local, k, _LANES)
@@ -185,7 +175,7 @@ def _sweep(
         for k in range(_TILE):
             cost = math.sqrt(local[at + k]) if manhattan is None else local[at + k]
             local[at + k] = cost if first - left <= _SLANT[k] <= last - left else _FAR
-        for lane in range(Index(max(start - left, 0)), Index(min(stop - left, _LANES))):
+        for lane in range(Unsigned(max(start - left, 0)), Unsigned(min(stop - left, _LANES))):
             j = left + lane
             own, above = _four(local, at + lane, _LANES), rows[0, j + 1]
             next_a = own[0] + min(corner, above, a)

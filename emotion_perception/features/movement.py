@@ -6,30 +6,29 @@ import math
 
 import numpy as np
 
-from emotion_perception.features.dtw import Index, Series
-from emotion_perception.jit import kernel
-
-MOVEMENT_FEATURES = ("average_rate_of_change", "relative_movement", "smooth_jerk")
+from emotion_perception.features.series import Series
+from emotion_perception.jit import Unsigned, kernel
 
 _STILL = 1e-9
 
 
 @kernel
 def movement_features(signals: Series, window_share: float, rate_hz: float) -> Series:
-    """From (frames, signals, dimensions) to (frames, 3, signals), in `MOVEMENT_FEATURES`' order.
+    """From (frames, signals, dimensions) to (frames, 3, signals).
 
-    In a window around each frame: the path covered per second, that path's share of the whole
-    clip's, and the variance as a multiple of the whole clip's. A still signal gives 0 for each.
+    In a window around each frame: the path covered per second (average rate of change), that path's
+    share of the whole clip's (relative movement), and the variance as a multiple of the whole
+    clip's (smooth-jerk). A still signal gives 0 for each.
     """
     frames, count, dimensions = signals.shape
     features = np.empty((frames, 3, count), np.float32)
-    half = Index(max(1, round(window_share * frames / 2)))
+    half = Unsigned(max(1, round(window_share * frames / 2)))
     per_frame, per_second = np.empty(frames), np.empty(frames)
     for t in range(frames):
         spanned = min(t + half, frames - 1) - max(t - half, 0)
         per_frame[t], per_second[t] = 1 / (spanned + 1), rate_hz / max(spanned, 1)
     # Running totals, which go on for half a window past each end: frame t's is at t + half + 1.
-    width = Index(2 * half + 1)
+    width = Unsigned(2 * half + 1)
     sums, squares, path = (
         np.zeros(frames + width),
         np.zeros(frames + width),
@@ -49,7 +48,7 @@ def movement_features(signals: Series, window_share: float, rate_hz: float) -> S
                 offset, before = np.float64(value - origin), value
                 total, square = total + offset, square + offset * offset
                 sums[t + half + 1], squares[t + half + 1] = total, square
-            for t in range(Index(frames + half + 1), Index(len(sums))):
+            for t in range(Unsigned(frames + half + 1), Unsigned(len(sums))):
                 sums[t], squares[t] = total, square
             whole += square / frames - (total / frames) * (total / frames)
             for t in range(frames):

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from emotion_perception.features.dtw import Series
 from emotion_perception.features.rotations import ROTATED_JOINTS
+from emotion_perception.features.series import Series
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
 from emotion_perception.points.frames import Points

@@ -11,7 +11,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
 from emotion_perception.points.body_frame import to_body_frame

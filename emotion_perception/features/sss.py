@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.features.spring import Spring
 from emotion_perception.features.streams import Streams
 from emotion_perception.features.templates import build_templates

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.jit import kernel
 
 STATISTICS = (

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.jit import finite_kernel
 
 

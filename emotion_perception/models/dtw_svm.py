@@ -11,7 +11,8 @@ import numpy as np
 
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.features.aligned import GROUPS, AlignmentSettings, channels
-from emotion_perception.features.dtw import Reference, Series
+from emotion_perception.features.dtw import Reference
+from emotion_perception.features.series import Series
 from emotion_perception.features.streams import DEFAULT_POINTS
 from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm

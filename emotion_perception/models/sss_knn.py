@@ -11,7 +11,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from emotion_perception.errors import ModelError
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.features.sss import Sss, fit_sss
 from emotion_perception.features.streams import DEFAULT_POINTS, Streams
 from emotion_perception.models.adapting.centring import Centring

@@ -16,8 +16,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from emotion_perception.errors import ModelError
-from emotion_perception.features.dtw import Series
 from emotion_perception.features.retracking import retracked
+from emotion_perception.features.series import Series
 from emotion_perception.features.signals import (
     SIDED_COUNT,
     UPPER_BODY,

@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from emotion_perception.errors import InputError
 from emotion_perception.features.aligned import AlignmentSettings, channels
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.features.sss import Sss, fit_sss
 from emotion_perception.features.streams import Streams
 from emotion_perception.models.dtw_svm import DtwSvm

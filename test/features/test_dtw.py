@@ -41,7 +41,7 @@ def test_distance_and_path_agree_with_dtaidistance(metric, inner, n, m, channels
         inner_dist=inner,
         use_ndim=True,
     )
-    distance, matches = dtw.align(a, b, metric, band)
+    distance, matches = dtw.Reference(b).align(a, metric, band)
     assert distance == pytest.approx(expected, rel=1e-4)
     steps = np.linalg.norm(
         a[matches[:, 0]] - b[matches[:, 1]], 1 if metric == "manhattan" else 2, axis=1
@@ -54,7 +54,7 @@ def test_distance_and_path_agree_with_dtaidistance(metric, inner, n, m, channels
 def test_warping_undoes_a_change_of_pace():
     reference, _ = pair(10, 1, 3, seed=0)
     slow = np.repeat(reference, [1, 3, 1, 1, 4, 1, 2, 1, 1, 1], axis=0)
-    distance, matches = dtw.align(slow, reference)
+    distance, matches = dtw.Reference(reference).align(slow)
     assert distance == 0
     np.testing.assert_allclose(dtw.warp(slow, matches), reference, rtol=1e-6)
 
@@ -63,7 +63,7 @@ def test_warping_undoes_a_change_of_pace():
 def test_pairwise_distances_are_those_of_single_alignments(metric):
     random = np.random.default_rng(0)
     clips = [random.normal(size=(n, 6)).astype(np.float32) for n in random.integers(1, 20, 37)]
-    expected = [[dtw.align(a, b, metric)[0] for b in clips] for a in clips]
+    expected = [[dtw.Reference(b).align(a, metric)[0] for b in clips] for a in clips]
     np.testing.assert_allclose(dtw.pairwise_distances(clips, metric), expected, rtol=1e-5)
 
 

@@ -211,3 +211,16 @@ def test_poses_are_pooled_by_mean_and_spread_and_movements_by_their_roots(groups
     ]
     found = settings.features(raw, body, reference)
     np.testing.assert_allclose(found, np.concatenate(expected, axis=None), atol=5e-4)
+
+
+def test_rounding_in_a_spine_that_is_always_straight_is_no_feature():
+    method = AlignmentSettings(groups=("raw",))
+    hips, spine, neck = (JOINT[name] for name in ("hip_center", "spine", "shoulder_center"))
+    clip = acting.clip("body", "angry").positions
+    clip[:, spine] = (clip[:, hips] + clip[:, neck]) / 2
+    raw, body = channels(clip, "body", BODY_POINTS)
+
+    spreads = method.features(raw, body, method.reference([raw])).reshape(2, 16, 3)[1]
+
+    assert spreads[ROTATED_JOINTS.index("shoulder_center"), [0, 2]].tolist() == [0, 0]
+    assert spreads[ROTATED_JOINTS.index("spine")].max() > 0.1

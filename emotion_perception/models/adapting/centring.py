@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 
 
 class Centring:

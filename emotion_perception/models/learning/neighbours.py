@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from emotion_perception.errors import ModelError
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.models.learning.index import Index, principal_axes
 from emotion_perception.models.learning.selection import (
     Indices,

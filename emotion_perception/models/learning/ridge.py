@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.models.learning.selection import (
     Indices,
     Scores,

@@ -11,7 +11,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features.dtw import Series
+from emotion_perception.features.series import Series
 from emotion_perception.jit import finite_kernel
 from emotion_perception.models.learning.selection import Indices, Scores, choose, inner_folds
 from emotion_perception.models.method import Arrays, Probabilities, check_shapes
