@@ -154,7 +154,7 @@ def _intervals(
     shares = _accuracies(truth, right)
     least = [wilson_interval(shares[key], len(truth)) for key in ("accuracy", "balanced_accuracy")]
     ends = np.hstack([np.quantile(figures, (0.025, 0.975), axis=0).T, least])
-    return [[float(row.min()), float(row.max())] for row in ends]
+    return [[float(row.min()), min(float(row.max()), 1.0)] for row in ends]
 
 
 def _calibration(predictions: Predictions) -> list[dict[str, Any]]:

@@ -86,10 +86,10 @@ def test_silence_is_named_with_the_topic_that_was_probably_meant(graph, record, 
     process = record("")
 
     graph.wait(lambda: "That type is published on /robot1/bodies" in graph.log("record"))
+    graph.wait(lambda: "warning: nothing is published" in graph.log("record"))
     process.send_signal(signal.SIGINT)
 
     assert graph.wait_for_exit("record") == 130
-    assert "warning: nothing is published" in graph.log("record")
     assert not (tmp_path / "study").exists()
 
 
