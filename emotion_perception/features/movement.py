@@ -38,9 +38,9 @@ def movement_features(signals: Series, window_share: float, rate_hz: float) -> S
     for signal in range(count):
         for t in range(frames):
             steps[t] = variances[t] = 0
-        whole = covered = 0.0
+        whole, covered = np.float64(0), 0.0
         for d in range(dimensions):
-            total = square = 0.0
+            total = square = np.float64(0)
             origin = before = signals[0, signal, d]
             for t in range(frames):
                 value = signals[t, signal, d]
