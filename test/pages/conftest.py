@@ -29,6 +29,7 @@ def visit(browser):
         tab.on("request", lambda request: request.url == path.as_uri() or faults.append(request))
         tab.add_init_script(before)
         tab.goto(path.as_uri())
+        tab.evaluate("new Promise(requestAnimationFrame)")
         return tab
 
     yield visit

@@ -28,6 +28,7 @@ def label(run, visit, tmp_path):
 
 
 def press(tab, *keys):
+    expect(tab.locator("#count")).not_to_be_empty()
     for key in keys:
         tab.keyboard.press(key)
 
@@ -91,6 +92,7 @@ def test_awkward_text_stays_text_on_the_page_and_in_the_file(label, tmp_path):
         tab.keyboard.type(word)
         press(tab, "Enter")
     tab.reload()
+    expect(tab.locator("#count")).not_to_be_empty()
     assert tab.locator("#choices span").all_inner_texts()[-len(AWKWARD) :] == list(AWKWARD)
     assert tab.locator("b").count() == 0
     assert saved_labels(tab, tmp_path) == list(AWKWARD)

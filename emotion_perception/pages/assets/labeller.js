@@ -135,28 +135,33 @@ const controls = {
   "+": () => byId("word").focus(),
 };
 for (const [id, action] of Object.entries(actions)) byId(id).onclick = action;
-onKeys((key) => {
-  const label = choices()[KEYS.indexOf(key.toLowerCase())];
-  // A key that is held down must not label clips that nobody saw.
-  return label ? (event) => event.repeat || give(label) : controls[key];
-});
 byId("own").onsubmit = giveOwn;
 byId("word").addEventListener("keydown", ({ key, target }) => key === "Escape" && target.blur());
 byId("row").onchange = ({ target }) => (go(Math.round(target.value) - 1), target.blur());
 byId("time").oninput = ({ target }) => ((time = target.valueAsNumber), (playing = false), render());
-addEventListener("storage", ({ key }) => key === STORE && (recall(), render()));
 addEventListener("beforeunload", (event) => atRisk && event.preventDefault());
 
 document.title = byId("title").textContent = `Label ${data.name}`;
 byId("total").textContent = `of ${rows.length}`;
 byId("progress").max = byId("row").max = rows.length;
 byId("word").maxLength = data.maxLabelLength;
-recall();
-let first = nextUnlabelled(-1);
-withStore((store) => (first = Number(store.getItem(`${STORE}/at`) ?? first)));
-go(first);
-animate((elapsed) => {
-  if (playing) time = (time + elapsed) % (duration + REST_S);
-  byId("time").value = time;
-  player.show(Math.min(time, duration), byId("turn").valueAsNumber);
+
+// Not before the first frame: a local file that asks sooner can get an empty store from Chromium,
+// and would show no labels.
+requestAnimationFrame(() => {
+  recall();
+  let first = nextUnlabelled(-1);
+  withStore((store) => (first = Number(store.getItem(`${STORE}/at`) ?? first)));
+  go(first);
+  animate((elapsed) => {
+    if (playing) time = (time + elapsed) % (duration + REST_S);
+    byId("time").value = time;
+    player.show(Math.min(time, duration), byId("turn").valueAsNumber);
+  });
+  onKeys((key) => {
+    const label = choices()[KEYS.indexOf(key.toLowerCase())];
+    // A key that is held down must not label clips that nobody saw.
+    return label ? (event) => event.repeat || give(label) : controls[key];
+  });
+  addEventListener("storage", ({ key }) => key === STORE && (recall(), render()));
 });
