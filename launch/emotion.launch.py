@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_directory
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import DeclareLaunchArgument, GroupAction, OpaqueFunction
 from launch.conditions import evaluate_condition_expression
 from launch.substitutions import LaunchConfiguration
 from launch_ros.actions import Node
@@ -31,15 +31,12 @@ def generate_launch_description():
         ("use_sim_time", "false", "Take the time from /clock"),
         ("log_level", "info", "debug, info, warn, error or fatal"),
     ]
-    return LaunchDescription(
-        [
-            *(
-                DeclareLaunchArgument(name, default_value=default, description=description)
-                for name, default, description in arguments
-            ),
-            OpaqueFunction(function=start_nodes),
-        ]
-    )
+    declarations = [
+        DeclareLaunchArgument(name, default_value=default, description=description)
+        for name, default, description in arguments
+    ]
+    # In a group, so that our empty defaults do not replace those of a file included after ours.
+    return LaunchDescription([GroupAction([*declarations, OpaqueFunction(function=start_nodes)])])
 
 
 def start_nodes(context):

@@ -30,13 +30,14 @@ def test_annotate_is_the_pipeline_over_the_recording(face_model):
 
 
 def test_stepping_and_finishing_is_running():
-    frames, pipeline = list(ep.open_recording("demo").frames())[:200], ep.Pipeline()
+    frames, pipeline = list(ep.open_recording("demo").frames())[:600], ep.Pipeline()
 
     stepped = [emotion for frame in frames for emotion in pipeline.step(frame)]
     last = pipeline.finish()
 
     assert repr(stepped + last) == repr(list(ep.Pipeline().run(frames)))
     assert not last[-1].tracked
+    assert [segment.final for segment in pipeline.segments] == [True]
     assert pipeline.finish() == []
 
 

@@ -59,6 +59,9 @@ ARGUMENTS: dict[str, tuple[type[Settings], ...]] = {
 }
 """For each node, the settings that can be given as launch arguments."""
 
+_COMMON_WORDS = {"fps", "layout", "units", "axes", "tracker"}
+"""Ours sees the arguments of a launch file that includes it. These are then no mistake."""
+
 
 def describe_arguments(nodes: Iterable[str] = ARGUMENTS) -> dict[str, str]:
     """The launch arguments that these nodes read, with their descriptions."""
@@ -79,8 +82,7 @@ def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
         raise SettingError(f"source takes {choices} or {settings.NONE}, not {source!r}")
     given = {name: value for name, value in arguments.items() if value != ""}
     nodes: Plan = {**SOURCES[source].drivers, "segmenter": {}, "classifier": {}}
-    # A camera's launch file has its own fps, which ours sees when a third includes both.
-    for name in given.keys() - {"fps"}:
+    for name in given.keys() - _COMMON_WORDS:
         readers = [key for key, each in SOURCES.items() if name in describe_arguments(each.drivers)]
         if readers and source not in readers:
             raise SettingError(f"{name} is read only with source:={' or '.join(readers[::-1])}")

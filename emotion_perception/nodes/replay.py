@@ -5,6 +5,7 @@ from __future__ import annotations
 import itertools
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 from diagnostic_msgs.msg import DiagnosticStatus
@@ -45,7 +46,8 @@ class ReplayNode(ManagedNode):
     def load(self) -> None:
         if not (path := self.parameters[ReplaySettings].input):
             raise SettingError("set input to a recording, or to demo for the built-in one")
-        self._recording = open_recording(path, self.parameters[ReadOptions])
+        # A shell leaves the ~ of input:=~/study.mcap as it is.
+        self._recording = open_recording(Path(path).expanduser(), self.parameters[ReadOptions])
         for publisher in self._outputs.values():
             self.destroy_publisher(publisher)
         self._outputs = {
@@ -56,7 +58,7 @@ class ReplayNode(ManagedNode):
     def start(self) -> None:
         self._frames = self._passes(self._recording)
         self._schedule = Schedule()
-        self._last: dict[Modality, Frame] = {}
+        self._open: dict[Modality, Frame] = {}
         self._waiting_for = "a subscriber"
         self._paced = False
         self._ready_s = self._lacking_s = self._waited_s = 0.0
@@ -64,7 +66,7 @@ class ReplayNode(ManagedNode):
 
     def stop(self) -> None:
         self._alarm.cancel()
-        for frame in ends_of(self._last.values()):
+        for frame in ends_of(self._open.values()):
             self._publish(frame)
 
     def apply(self, settings: Settings) -> None:
@@ -170,7 +172,9 @@ class ReplayNode(ManagedNode):
         frame.sequence = self._window.sent + 1
         self._outputs[frame.modality].publish(self.build.frame(frame))
         self._window.sent += 1
-        self._last[frame.modality] = frame
+        self._open[frame.modality] = frame
+        if frame.end_of_stream:
+            del self._open[frame.modality]
 
 
 def _nodes(endpoints: list[Any]) -> set[tuple[str, str]]:

@@ -29,7 +29,7 @@ class Pipeline:
             load_models() if models is None else models, classifier, (topic,)
         )
         self.segments: list[Segment] = []
-        """The windows that the latest frame made due."""
+        """The windows that the latest `step` or `finish` made due."""
         self._last: dict[Modality, Frame] = {}
 
     def step(self, frame: Frame) -> list[Emotion]:
@@ -41,7 +41,12 @@ class Pipeline:
 
     def finish(self) -> list[Emotion]:
         """End the streams: close the open movements, and announce everyone as gone."""
-        return [emotion for end in ends_of(self._last.values()) for emotion in self.step(end)]
+        emotions, segments = [], []
+        for end in ends_of(self._last.values()):
+            emotions += self.step(end)
+            segments += self.segments
+        self.segments = segments
+        return emotions
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Emotion]:
         """Take a whole recording, and finish."""

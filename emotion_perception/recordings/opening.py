@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import importlib
-import os
 from pathlib import Path
 
 from emotion_perception.errors import InputError
@@ -31,7 +30,7 @@ _NO_OPTIONS = ReadOptions()
 
 def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Recording:
     """Open a recording in any format that we read. "demo" is the generated one."""
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 (never raises)
+    path = Path(path)
     with naming(path):
         if str(path) == "demo" and not path.exists():
             from emotion_perception.points.demo import demo_frames

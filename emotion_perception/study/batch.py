@@ -80,7 +80,7 @@ class Batch:
             parallel = joblib.Parallel(
                 self.jobs or -1, return_as="list" if self.scheduler else "generator"
             )
-            job = joblib.delayed(partial(_with_warnings, os.getpid(), function))
+            job = joblib.delayed(partial(_with_warnings, _this_process(), function))
             for result, warnings in parallel(map(job, items)):
                 for level, text in warnings:
                     logger.log(level, "%s", text)
@@ -97,11 +97,15 @@ def _pays(totals_s: list[float], left: int) -> bool:
     return spent_s > 0.1 and spent_s / (count - 1) * left > _WORTH_WORKERS_S
 
 
+def _this_process() -> tuple[str, int]:
+    return os.uname().nodename, os.getpid()
+
+
 def _with_warnings(
-    caller_pid: int, function: Callable[[T], R], item: T
+    caller: tuple[str, int], function: Callable[[T], R], item: T
 ) -> tuple[R, list[tuple[int, str]]]:
     """Bring a worker's warnings home, since it may be on another machine."""
-    if os.getpid() == caller_pid:
+    if _this_process() == caller:
         return function(item), []
     ours, handler = logging.getLogger("emotion_perception"), BufferingHandler(sys.maxsize)
     thread = threading.get_ident()

@@ -106,7 +106,7 @@ def load_dataset(
 
 def _warn_of_stills_without_a_face(dataset: Dataset, options: ReadOptions) -> None:
     stills = (take for take in dataset.takes if take.row.path.suffix.lower() in STILLS)
-    if count := sum("face" not in take.clips and not take.error for take in stills):
+    if count := sum(not take.clips and not take.error for take in stills):
         hint = "" if options.crops else ". If they are already cut to one face, pass --crops"
         logger.warning("%s: no face was found in %d images%s", dataset.path, count, hint)
 

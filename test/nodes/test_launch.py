@@ -39,3 +39,25 @@ def test_a_refusal_ends_the_launch(graph):
 
     assert result.returncode == 1
     assert "absent.mcap: no such file" in result.stdout
+
+
+def test_a_file_that_is_included_after_ours_keeps_its_own_defaults(graph, tmp_path):
+    (tmp_path / "robot.launch.py").write_text("""
+from ament_index_python.packages import get_package_share_directory
+from launch import LaunchDescription, actions, substitutions
+
+def generate_launch_description():
+    ours = get_package_share_directory("emotion_perception") + "/launch/emotion.launch.py"
+    return LaunchDescription([
+        actions.IncludeLaunchDescription(ours),
+        actions.DeclareLaunchArgument("fps", default_value="5"),
+        actions.LogInfo(msg=["fps is ", substitutions.LaunchConfiguration("fps")]),
+    ])
+""")
+
+    graph.run("launch", [*LAUNCH[:-2], tmp_path / "robot.launch.py"])
+    graph.wait_for_active("segmenter", "classifier")
+    graph.processes["launch"].send_signal(signal.SIGINT)
+
+    assert graph.wait_for_exit("launch") == 0
+    assert "fps is 5" in graph.log("launch")

@@ -44,8 +44,8 @@ def test_a_camera_argument_overrides_its_preset():
     }
 
 
-def test_a_camera_drivers_own_fps_is_no_mistake():
-    assert plan("azure_kinect", {"fps": "30"}) == plan("azure_kinect", {})
+def test_another_launch_files_common_arguments_are_no_mistake():
+    assert plan("azure_kinect", {"fps": "30", "tracker": "kcf"}) == plan("azure_kinect", {})
 
 
 @pytest.mark.parametrize(
