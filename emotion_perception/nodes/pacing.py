@@ -10,6 +10,7 @@ _LOST_AFTER_BEATS = 8
 """Two seconds of the classifier saying, with nothing to do, that it has got no further."""
 
 _MAX_LATE_S = 0.5
+_BETWEEN_PASSES_NS = NS_PER_S // 30
 
 
 class Window:
@@ -52,10 +53,17 @@ class Schedule:
     def __init__(self) -> None:
         self._last: tuple[int, float] | None = None
         """The latest stamp, and when it was due."""
+        self._rewound = False
+
+    def rewind(self) -> None:
+        """The next message begins a new pass, however short the last one was."""
+        self._rewound = True
 
     def due_s(self, stamp_ns: int, rate: float, now_s: float) -> float:
         """When the next message is due, on the clock of `now_s`. Ask once for each."""
         last_ns, due_s = self._last or (stamp_ns, now_s)
+        if self._rewound:
+            last_ns, self._rewound = stamp_ns - _BETWEEN_PASSES_NS, False
         if not rate or due_s < now_s - _MAX_LATE_S:
             due_s = now_s  # After a hold-up, go on at the same pace instead of catching up.
         if rate and stamp_ns > last_ns:

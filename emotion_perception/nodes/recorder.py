@@ -11,7 +11,6 @@ from typing import Any
 
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
@@ -20,8 +19,10 @@ from emotion_perception.errors import InputError, SettingError
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream
+from emotion_perception.nodes.running.executor import DirectExecutor
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import Frame
+from emotion_perception.points.merging import REPLAY_WINDOW, Merger
 from emotion_perception.points.names import MODALITIES
 
 
@@ -31,13 +32,14 @@ class _DeepStream(FrameStream):
 
 
 class RecorderNode(ManagedNode):
-    """Queues the frames of both topics as they come."""
+    """Queues the frames of both topics, merged so that neither runs through a take alone."""
 
     SETTINGS = (InputSettings,)
 
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
         self.frames: deque[Frame] = deque()
+        self._merger: Merger[Frame] = Merger()
         self._people: dict[str, int] = {}
 
     def get_logger(self) -> Any:
@@ -51,13 +53,18 @@ class RecorderNode(ManagedNode):
     def tick(self) -> None:
         for stream in self._streams:
             stream.tick()
+        self.frames.extend(self._merger.pop(time.monotonic()))
 
     def report(self) -> Report:
         return self._health.report(max(self._people.values(), default=0))
 
     def _on_frame(self, frame: Frame) -> None:
         self._people[frame.modality] = len(frame.people)
-        self.frames.append(frame)
+        if frame.sequence <= REPLAY_WINDOW:
+            frame.sequence = 0  # We may have joined a replay late: do not wait for its beginning.
+        now_s = time.monotonic()
+        self._merger.push(frame, now_s)
+        self.frames.extend(self._merger.pop(now_s))
 
 
 @contextmanager
@@ -76,9 +83,9 @@ def listening(namespace: str = "") -> Iterator[Callable[[float], Frame | None]]:
         stack.callback(rclpy.shutdown)
         node = RecorderNode(namespace=namespace)
         stack.callback(node.destroy_node)
-        executor = SingleThreadedExecutor()
+        # rclpy's own would serve the first topic alone for as long as that has a backlog.
+        executor = DirectExecutor([node])
         stack.callback(executor.shutdown)
-        executor.add_node(node)
         if not node.autostart():
             raise InputError("cannot subscribe to bodies and faces")
 

@@ -102,6 +102,7 @@ class ReplayNode(ManagedNode):
                 yield frame
             if frame is None:
                 raise InputError(f"{recording.path}: it holds no frames")
+            self._schedule.rewind()
 
     def _survey(self) -> str:
         """Look at the graph. Return what must appear before the next message, if anything."""

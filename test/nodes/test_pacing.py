@@ -47,3 +47,12 @@ def test_messages_are_spaced_as_their_stamps(rate, stamps_ms, now_s, due_s):
     due = [schedule.due_s(ms * 10**6, rate, now) for ms, now in zip(stamps_ms, now_s, strict=True)]
 
     assert due == pytest.approx(due_s)
+
+
+def test_a_loop_of_under_a_second_keeps_its_pace():
+    schedule, dues_s = Schedule(), []
+    for _ in range(3):
+        dues_s += [schedule.due_s(tenths * 10**8, 1, 0) for tenths in (10, 13, 16)]
+        schedule.rewind()
+
+    assert dues_s[-1] == pytest.approx(3 * 0.6 + 2 / 30)

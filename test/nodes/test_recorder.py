@@ -56,7 +56,7 @@ def loop(graph, tmp_path):
         for modality, layout in (("body", None), ("face", FACE_68))
     ]
     write_recording(tmp_path / "loop.mcap", acting.merged(*streams))
-    graph.start("replay", input=tmp_path / "loop.mcap", loop=True, wait_s=0, rate=2)
+    graph.start("replay", input=tmp_path / "loop.mcap", loop=True, wait_s=0.5, rate=2)
 
 
 def test_a_best_effort_driver_without_stamps_is_recorded(graph, record, tmp_path):
@@ -110,6 +110,21 @@ def test_every_finished_take_outlives_ctrl_c_sigterm_and_a_kill(graph, record, t
         earlier = bags
     assert {row.person_id for row in rows} == {"=1+1"}
     assert {m for row in rows for m in open_recording(row.path).modalities} == {"body", "face"}
+
+
+@pytest.mark.usefixtures("loop")
+def test_faces_are_not_lost_while_the_recorder_catches_up(graph, record, tmp_path):
+    process = record("--takes 3")
+    graph.wait(lambda: "Kept" in graph.log("record"))
+
+    process.send_signal(signal.SIGSTOP)
+    graph.spin(2)
+    process.send_signal(signal.SIGCONT)
+
+    assert graph.wait_for_exit("record") == 0
+    # The first take may begin before ROS has connected the second topic.
+    for row in read_manifest(tmp_path / "study/manifest.csv")[2:]:
+        assert open_recording(row.path).modalities == ("body", "face")
 
 
 @pytest.mark.usefixtures("loop")
