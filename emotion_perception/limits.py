@@ -6,6 +6,9 @@ MAX_PEOPLE = 64
 MAX_NAME_LENGTH = 256
 """Characters in an id or a label."""
 
+MAX_EMBEDDING_SIZE = 64
+"""Numbers in one face's embedding."""
+
 MAX_SEGMENT_S = 60.0
 """The longest window that the segmenter may be set to, or a message may hold."""
 

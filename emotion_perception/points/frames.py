@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Literal
@@ -10,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import InputError
-from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE
+from emotion_perception.limits import MAX_EMBEDDING_SIZE, MAX_NAME_LENGTH, MAX_PEOPLE
 from emotion_perception.points.layouts import Layout
 from emotion_perception.points.names import MODALITIES, Modality
 
@@ -41,6 +42,12 @@ class TrackedPoints:
     """(points, 3) in optical axes: x right, y down, z forward. NaN for a missing point."""
     confidences: Points | None = None
     """(points,) from 0 to 1. Limbs below 0.3 count as missing."""
+    embedding: Points | None = None
+    """(n,) A face's expression, computed from its pixels."""
+    box: Points | None = None
+    """(4,) xmin ymin xmax ymax in the image, as shares of its width and height."""
+    head: Points | None = None
+    """(3,) The head's estimated position in metres and optical axes, if `space` is not metric."""
 
     def __post_init__(self) -> None:
         count = len(self.layout.points)
@@ -58,6 +65,11 @@ class TrackedPoints:
             raise InputError(f"unknown space {self.space[:40]!r}: choose {', '.join(SPACES)}")
         if not isinstance(self.id, str) or len(self.id) > MAX_NAME_LENGTH:
             raise InputError(f"an id is not text, or is longer than {MAX_NAME_LENGTH} characters")
+        _check_vector("an embedding", self.embedding, 1, MAX_EMBEDDING_SIZE)
+        _check_vector("a box", self.box, 4, 4)
+        _check_vector("a head position", self.head, 3, 3)
+        if self.box is not None and (self.box[:2] > self.box[2:]).any():
+            raise InputError("a box must be xmin ymin xmax ymax, but a minimum is past its maximum")
 
 
 @dataclass(slots=True, eq=False)
@@ -71,6 +83,8 @@ class Frame:
     end_of_stream: bool = False
     sequence: int = 0
     """The replay node's count across both modalities. 0 from any other source."""
+    up: Points | None = None
+    """(3,) The unit vector against gravity in optical axes, if a source of bodies knows it."""
 
     def __post_init__(self) -> None:
         if len(self.people) > MAX_PEOPLE:
@@ -80,6 +94,21 @@ class Frame:
                 raise InputError(f"{person.layout.name} is not a {self.modality} layout")
         if len(self.people) > 1 and len({person.id for person in self.people}) < len(self.people):
             raise InputError("two people in one frame have the same id")
+        _check_vector("`up`", self.up, 3, 3)
+        if self.up is not None and abs(math.hypot(*self.up.tolist()) - 1) > 0.01:
+            raise InputError("`up` must be a unit vector")
+        if self.up is not None and self.modality != "body":
+            raise InputError("only a frame of bodies has `up`")
+
+
+def _check_vector(name: str, values: Points | None, shortest: int, longest: int) -> None:
+    if values is None:
+        return
+    if values.ndim != 1 or not shortest <= values.size <= longest:
+        size = longest if shortest == longest else f"at most {longest}"
+        raise InputError(f"{name} needs {size} numbers or none, but got {values.size}")
+    if not np.isfinite(values).all():
+        raise InputError(f"{name} must be finite")
 
 
 def frame_count(seconds: float) -> int:
