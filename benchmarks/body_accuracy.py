@@ -19,6 +19,7 @@ from emotion_perception.models.registry import find_method
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.points.body_frame import to_body_frame
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import with_ends
 from emotion_perception.points.names import JOINT, both
 from emotion_perception.recordings import ReadOptions, open_recording
@@ -72,9 +73,10 @@ def each_window(dataset: Dataset, models: Strangers) -> Predictions:
     """Every verdict that a robot would get, against the label of the clip that it falls in."""
     takes, opinions = [], []
     for who, own in zip(dataset.people, people_of(dataset), strict=True):
-        reader = models[who].reader()
+        predictor = models[who].predictor
+        adaptation = predictor.new_adaptation()
         for take in own:
-            for found in live_verdicts(reader, take.clips["body"]):
+            for found in live_verdicts(predictor, take.clips["body"], adaptation):
                 takes.append(take)
                 opinions.append(Opinion(models[who].labels, found.tolist(), 0))
     return predictions_of(Dataset(dataset.path, takes), opinions)
@@ -140,11 +142,13 @@ def report_adaptation(actors: Dataset, models: Strangers) -> None:
 
 
 def verdicts(path: Path, options: ReadOptions, model: Model) -> Iterator[np.ndarray]:
-    stage, reader = Segmenter(), model.reader()
+    stage, predictor = Segmenter(), model.predictor
+    adaptation = predictor.new_adaptation()
     for frame in with_ends(open_recording(path, options).frames()):
         for segment in stage.step(frame).segments:
-            _, clip = segment.within(reader.context_frames)
-            if (found := reader.read(clip, final=segment.final)) is not None:
+            clip = Clip("body", segment.within(predictor.context_frames)[1])
+            found = predictor.predict_proba(clip, adaptation, learn=segment.final)
+            if found is not None:
                 yield found
 
 

@@ -87,9 +87,9 @@ def met(meetings: list[list[Take]], model: Model) -> dict[str, Any]:
     labels, rows, people, truth = ("happy", "sad"), [], [], []
     places = [model.labels.index(label) for label in labels]
     for takes in meetings:
-        reader = model.reader()
+        adaptation = model.predictor.new_adaptation()
         for take in takes:
-            pair = reader.read(take.clips["face"].positions)[places]
+            pair = model.predictor.predict_proba(take.clips["face"], adaptation)[places]
             rows.append(pair / pair.sum())
             people.append(take.row.person)
             truth.append(labels.index(take.row.label))

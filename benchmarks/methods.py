@@ -16,6 +16,7 @@ from emotion_perception.features import dtw
 from emotion_perception.models.dtw_svm import DtwSvm
 from emotion_perception.models.learning.scaling import scale
 from emotion_perception.models.stats_ridge import StatsRidge
+from emotion_perception.points.clip import Clip
 from emotion_perception.study.dataset import Dataset, load_dataset
 from emotion_perception.study.evaluation import evaluate_method
 from emotion_perception.study.fitting import examples_of, fit
@@ -31,7 +32,7 @@ def one_segment(dataset: Dataset) -> None:
 
     examples = examples_of(dataset.subset(range(700)), "body")
     model = fit(DtwSvm(live_windows=0), examples)
-    method, arrays, reader = model.method, model.arrays, model.reader()
+    method, arrays = model.method, model.arrays
     reference = dtw.Reference(arrays["reference"])
     doubles = reference.frames.astype(float)
     segments = [take.clips["body"].positions[:45] for take in dataset.takes[700:]]
@@ -59,7 +60,7 @@ def one_segment(dataset: Dataset) -> None:
             return [machine.predict_proba(row(segment))[0] for segment in segments]
 
     def ours() -> list[np.ndarray]:
-        return [reader.read(segment) for segment in segments]
+        return [model.predictor.predict_proba(Clip("body", segment)) for segment in segments]
 
     expected = np.concatenate([row(segment) for segment in segments])
     with patch.object(reference, "align", peer_align):

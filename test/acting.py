@@ -6,6 +6,7 @@ import numpy as np
 
 from emotion_perception.models.method import Examples
 from emotion_perception.points import demo, puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, KINECT_HD_FACE, KINECT_V2
 from emotion_perception.recordings import write_recording
@@ -60,6 +61,28 @@ def clip(modality, emotion, seed=0):
     named *= random.uniform(0.97, 1.03, 3)
     named += random.normal(0, NOISE_M[modality], named.shape)
     return make_clip(modality, puppet.placed(named), "metric", NOISE_M[modality])
+
+
+class Observer:
+    """A model that watches one person, and takes plain arrays (frames, named points, 3)."""
+
+    def __init__(self, model):
+        self.modality, self.predictor = model.modality, model.predictor
+        self.adaptation = self.predictor.new_adaptation()
+        self.stream = self.predictor.stream(self.adaptation)
+
+    def predict_proba(self, positions, learn=True):
+        return self.predictor.predict_proba(
+            Clip(self.modality, positions), self.adaptation, learn=learn
+        )
+
+    def update(self, positions):
+        self.stream.update(Clip(self.modality, positions))
+
+
+def predict(model, positions):
+    """A model's probabilities for a stranger's first clip."""
+    return Observer(model).predict_proba(positions)
 
 
 def examples(modality, labels=LABELS, people=3, takes=2):

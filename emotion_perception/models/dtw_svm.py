@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -18,14 +18,12 @@ from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm
 from emotion_perception.models.method import (
     Arrays,
-    Clip,
     Examples,
     Method,
-    Probabilities,
-    Reader,
-    WindowReader,
     check_shapes,
 )
+from emotion_perception.models.predictor import Predictor, Probabilities
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import BODY_POINTS, JOINT, NAMED_POINTS, Modality, both
 from emotion_perception.settings import setting
@@ -114,33 +112,32 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
                 described.append((raw, body))
         return described
 
-    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+    def predictor(self, modality: Modality, arrays: Arrays) -> DtwSvmPredictor:
         self.check_groups(modality)
+        return DtwSvmPredictor(self, modality, arrays)
+
+
+class DtwSvmPredictor(Predictor[None]):
+    """A fitted `DtwSvm`. It does not adapt to people."""
+
+    def __init__(self, method: DtwSvm, modality: Modality, arrays: Arrays) -> None:
         blank = np.zeros((1, len(NAMED_POINTS[modality]), 3), np.float32)
-        raw, body = channels(blank, modality, self.points_used(modality))
+        raw, body = channels(blank, modality, method.points_used(modality))
         check_shapes(arrays, reference=("frames", raw.shape[1]))
-        reference = Reference(arrays["reference"].astype(np.float32))
-        count = len(self.features(raw, body, reference))
+        self.method, self.window_frames = method, frame_count(_WINDOW_S[modality])
+        self.reference = Reference(arrays["reference"].astype(np.float32))
+        count = len(method.features(raw, body, self.reference))
         check_shapes(arrays, scaling=(3, count))
-        scaling, svm = arrays["scaling"].astype(np.float32), Svm(self, arrays, count)
+        self.scaling, self.svm = arrays["scaling"].astype(np.float32), Svm(method, arrays, count)
 
-        def judge(clip: Points) -> Probabilities | None:
-            rows = [self.features(*window, reference) for window in self.describe(clip, modality)]
-            if not rows:
-                return None
-            found = svm(scale(np.array(rows), scaling))
-            return found[0] if len(rows) == 1 else found.mean(axis=0)
-
-        return lambda: _Reader(_WINDOW_S[modality], judge)
-
-
-class _Reader(WindowReader):
-    def __init__(self, window_s: float, judge: Callable[[Points], Probabilities | None]) -> None:
-        super().__init__(window_s)
-        self._judge = judge
-
-    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
-        return self._judge(clip)
+    def predict_proba(
+        self, clip: Clip, adaptation: None = None, *, learn: bool = True
+    ) -> Probabilities | None:
+        windows = self.method.describe(clip.positions, clip.modality)
+        if not windows:
+            return None
+        rows = np.array([self.method.features(*window, self.reference) for window in windows])
+        return np.asarray(self.svm(scale(rows, self.scaling)).mean(axis=0))
 
 
 def _pieces(clips: Sequence[Clip], most: int) -> list[tuple[int, Points]]:

@@ -13,6 +13,7 @@ from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
 from emotion_perception.outputs import whole_file
 from emotion_perception.points import puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.points.names import MODALITIES, Modality
 
@@ -58,7 +59,7 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
         )
         if len(set(model.labels)) < len(model.labels) or not 0 <= model.min_confidence <= 1:
             raise ModelError("its labels repeat, or its min_confidence is not a probability")
-        rehearse(model)
+        warm_up(model)
     return model
 
 
@@ -73,13 +74,14 @@ def load_models(
     }
 
 
-def rehearse(model: Model) -> None:
+def warm_up(model: Model) -> None:
     """Run a model in each way that the pipeline will. That compiles it, and shows a broken one."""
     pose = puppet.body() if model.modality == "body" else puppet.face()
-    clip = np.stack([puppet.placed(pose)] * 8)
-    reader = model.reader()
-    reader.follow(clip)
-    for probabilities in (reader.verdict(), reader.read(clip)):
+    clip, predictor = Clip(model.modality, np.stack([puppet.placed(pose)] * 8)), model.predictor
+    adaptation = predictor.new_adaptation()
+    stream = predictor.stream(adaptation)
+    stream.update(clip)
+    for probabilities in (stream.predict_proba(), predictor.predict_proba(clip, adaptation)):
         if probabilities is None or not np.isfinite(probabilities).all():
             raise ModelError("it gives no probabilities")
         if len(probabilities) != len(model.labels):

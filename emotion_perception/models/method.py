@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections import deque
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol, runtime_checkable
@@ -12,28 +11,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import ModelError
-from emotion_perception.points.frames import Points, Space, frame_count
+from emotion_perception.models.predictor import Predictor, Probabilities
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import Settings
 
 Arrays = dict[str, NDArray[Any]]
 """All that a method has learned."""
-
-Probabilities = NDArray[np.float64]
-
-
-@dataclass(frozen=True, eq=False)
-class Clip:
-    """One person's named points, cleaned and evenly spaced at `RATE_HZ`."""
-
-    modality: Modality
-    positions: Points
-    """(frames, named points, 3) in optical axes."""
-    space: Space = "metric"
-    jitter: float = 0.0
-    """The sensor's noise, as the cleaner measured it."""
-    windows: tuple[slice, ...] = ()
-    """Where the segmenter would cut a body's clip live, so that methods can train on the same."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,41 +35,6 @@ class Examples:
     @property
     def modality(self) -> Modality:
         return self.clips[0].modality
-
-
-class Reader(ABC):
-    """Reads one person. It may adapt to them, but only from what it has been shown so far."""
-
-    context_frames = 0
-    """Live, a shorter movement is read with what led up to it, this many frames in all."""
-
-    @abstractmethod
-    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
-        """Judge a clip (frames, named points, 3). None if too little of the person is in it.
-
-        A clip that is not `final` comes again, longer.
-        """
-
-    @abstractmethod
-    def follow(self, frames: Points) -> None:
-        """Take the next frames of an unbroken stream."""
-
-    @abstractmethod
-    def verdict(self) -> Probabilities | None:
-        """Judge the stream as it stands now."""
-
-
-class WindowReader(Reader):
-    """Reads a stream as a sliding window, for methods that judge clips."""
-
-    def __init__(self, window_s: float) -> None:
-        self._window: deque[Points] = deque(maxlen=frame_count(window_s))
-
-    def follow(self, frames: Points) -> None:
-        self._window.extend(frames)
-
-    def verdict(self) -> Probabilities | None:
-        return self.read(np.array(self._window), final=False) if self._window else None
 
 
 @dataclass(frozen=True)
@@ -109,8 +58,8 @@ class Method(Settings, ABC):
         """The named points that it looks at."""
 
     @abstractmethod
-    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
-        """Check and prepare what was learned. The result makes a reader for each new person."""
+    def predictor(self, modality: Modality, arrays: Arrays) -> Predictor[Any]:
+        """Check what `fit` learned, and prepare it for use."""
 
 
 FrameJudge = Callable[[NDArray[np.float32]], Probabilities]

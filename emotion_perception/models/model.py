@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from emotion_perception.models.method import Arrays, Method, Reader
+from emotion_perception.models.method import Arrays, Method
+from emotion_perception.models.predictor import Predictor
 from emotion_perception.points.names import Modality
 
 
@@ -23,15 +23,14 @@ class Model:
     """Below this probability, a verdict is `unknown` unless the user says otherwise."""
     card: dict[str, Any] = field(default_factory=dict, repr=False)
     """`training_data`, and `accuracy` with its protocol."""
-
-    def reader(self) -> Reader:
-        """Start reading a new person."""
-        return self._readers()
+    weight: float = 1.0
+    """How much it counts beside other models: the exponent of its probabilities in a fusion."""
 
     @cached_property
-    def _readers(self) -> Callable[[], Reader]:
-        return self.method.readers(self.modality, self.arrays)
+    def predictor(self) -> Predictor[Any]:
+        """Gives the probabilities of `labels`."""
+        return self.method.predictor(self.modality, self.arrays)
 
     def __getstate__(self) -> dict[str, Any]:
-        # Worker processes prepare their own readers.
-        return {name: value for name, value in vars(self).items() if name != "_readers"}
+        # Worker processes prepare their own predictors.
+        return {name: value for name, value in vars(self).items() if name != "predictor"}

@@ -10,7 +10,8 @@ from emotion_perception.errors import ModelError
 from emotion_perception.models.adapting.baseline import Baseline, fit_expressions
 from emotion_perception.models.learning.network import Layers, Rows, fit_network, logits_of
 from emotion_perception.models.learning.selection import Indices, calibrate, inner_folds, softmax
-from emotion_perception.models.method import Arrays, Examples, Probabilities, check_shapes
+from emotion_perception.models.method import Arrays, Examples, check_shapes
+from emotion_perception.models.predictor import Probabilities
 from emotion_perception.models.shape_space import Scheme, ShapeSpace, fit_space
 
 _MIN_ROWS = 1024

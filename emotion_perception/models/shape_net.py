@@ -3,17 +3,20 @@
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
 from emotion_perception.errors import ModelError
+from emotion_perception.models.adapting.baseline import Baseline
 from emotion_perception.models.learning.network import Rows
-from emotion_perception.models.method import Arrays, Examples, Method, Probabilities, Reader
+from emotion_perception.models.method import Arrays, Examples, Method
+from emotion_perception.models.predictor import Predictor, Probabilities, Stream
 from emotion_perception.models.shape_head import Head, fit_head
 from emotion_perception.models.shape_space import Scheme
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import FACE_POINTS, TRUNK_AND_ARMS, Modality
 from emotion_perception.settings import setting
@@ -67,45 +70,37 @@ class ShapeNet(Method):
             raise ModelError(f"for some label, no clip shows enough of a {examples.modality}")
         return self, arrays
 
-    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+    def predictor(self, modality: Modality, arrays: Arrays) -> ShapeNetPredictor:
         heads = []
         for name, scheme in _SCHEMES[modality].items():
             own = {k.partition(".")[2]: v for k, v in arrays.items() if k.startswith(f"{name}.")}
             if own or not scheme.components:
                 heads.append(Head(scheme, own))
-        return lambda: _Reader(heads, self.adapt)
+        return ShapeNetPredictor(heads, self.adapt)
 
 
-class _Reader(Reader):
+class ShapeNetPredictor(Predictor[list[Baseline]]):
+    """A fitted `ShapeNet`. Its adaptation is a baseline for each head."""
+
     def __init__(self, heads: Sequence[Head], adapt: bool) -> None:
         self._heads, self._adapt = heads, adapt
-        self._baselines = [head.baseline() for head in heads]
-        self._recent: deque[Points] = deque(maxlen=_MOMENT)
-        self._followed = 0
-        self._place = 0
-        """The head that suited the stream last. Those before it are tried again each moment."""
 
-    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
-        if final:
-            self._learn(clip)
-        return self._judge(clip, 0)[1]
+    def new_adaptation(self) -> list[Baseline] | None:
+        return [head.baseline() for head in self._heads] if self._adapt else None
 
-    def follow(self, frames: Points) -> None:
-        for frame in frames:
-            self._recent.append(frame)
-            self._followed += 1
-            if self._followed % _MOMENT == 0:
-                self._learn(np.array(self._recent))
-                self._place = 0
+    def predict_proba(
+        self, clip: Clip, adaptation: list[Baseline] | None = None, *, learn: bool = True
+    ) -> Probabilities | None:
+        if adaptation and learn:
+            self.learn(clip.positions, adaptation)
+        return self.judge(clip.positions, adaptation, 0)[1]
 
-    def verdict(self) -> Probabilities | None:
-        if not self._recent:
-            return None
-        glance = np.array(list(self._recent)[-_GLANCE:])
-        self._place, probabilities = self._judge(glance, self._place)
-        return probabilities
+    def stream(self, adaptation: list[Baseline] | None = None, *, learn: bool = True) -> Stream:
+        return _ShapeStream(self, adaptation, learn)
 
-    def _judge(self, frames: Points, first: int) -> tuple[int, Probabilities | None]:
+    def judge(
+        self, frames: Points, baselines: list[Baseline] | None, first: int
+    ) -> tuple[int, Probabilities | None]:
         """Use the first head to which most frames look usual, or else the last."""
         for place in range(first, len(self._heads)):
             rows, strangeness = self._heads[place].space.describe(frames)
@@ -114,15 +109,43 @@ class _Reader(Reader):
         readable = np.isfinite(strangeness)
         if not readable.any():
             return place, None
-        glances = _means(rows[readable], _GLANCE) - self._baselines[place].offset
+        glances = _means(rows[readable], _GLANCE) - (baselines[place].offset if baselines else 0)
         judged = self._heads[place].judge(glances, _means(strangeness[readable], _GLANCE))
         return place, judged.sum(axis=0) / len(judged)
 
-    def _learn(self, frames: Points) -> None:
-        for head, baseline in zip(self._heads, self._baselines, strict=True) if self._adapt else ():
+    def learn(self, frames: Points, baselines: list[Baseline]) -> None:
+        """Update each head's baseline."""
+        for head, baseline in zip(self._heads, baselines, strict=True):
             rows, strangeness = head.space.describe(frames)
             if len(rows := rows[strangeness <= 2 * head.usual]):
                 baseline.watch(_means(rows, _MOMENT))
+
+
+class _ShapeStream:
+    def __init__(
+        self, predictor: ShapeNetPredictor, baselines: list[Baseline] | None, learn: bool
+    ) -> None:
+        self._predictor, self._baselines, self._learn = predictor, baselines, learn
+        self._recent: deque[Points] = deque(maxlen=_MOMENT)
+        self._followed = 0
+        self._place = 0
+        """The head that suited the stream last. Those before it are tried again each moment."""
+
+    def update(self, clip: Clip) -> None:
+        for frame in clip.positions:
+            self._recent.append(frame)
+            self._followed += 1
+            if self._followed % _MOMENT == 0:
+                if self._baselines and self._learn:
+                    self._predictor.learn(np.array(self._recent), self._baselines)
+                self._place = 0
+
+    def predict_proba(self) -> Probabilities | None:
+        if not self._recent:
+            return None
+        glance = np.array(list(self._recent)[-_GLANCE:])
+        self._place, probabilities = self._predictor.judge(glance, self._baselines, self._place)
+        return probabilities
 
 
 def _means(rows: Rows, length: int) -> Rows:

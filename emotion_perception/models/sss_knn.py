@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
@@ -28,11 +27,10 @@ from emotion_perception.models.method import (
     Examples,
     FrameJudge,
     Method,
-    Probabilities,
-    Reader,
     check_shapes,
 )
-from emotion_perception.points.frames import Points
+from emotion_perception.models.predictor import Predictor, Probabilities, Stream
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import setting
 
@@ -75,31 +73,15 @@ class SssKnn(SvmSettings, NeighbourSettings, Method):
         points = self.points_used(examples.modality)
         return dataclasses.replace(method, points=points), dictionary | arrays
 
-    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
-        streams = Streams(modality, self.points_used(modality))
-        count = len(streams.pairs)
-        check_shapes(arrays, templates=(count, "groups", "frames"), lengths=(count, "groups"))
-        templates, lengths = arrays["templates"].astype(np.float32), arrays["lengths"].astype(int)
-        if lengths.min() < 1 or lengths.max() > templates.shape[2]:
-            raise ModelError("its templates have impossible lengths")
-        sss = Sss(streams, templates, lengths)
-        scaling, classify = self._prepare(arrays, lengths.size)
-        if not (self.adapt and self.distance == "learned" and isinstance(classify, Neighbours)):
-            return lambda: _Reader(sss, lambda rows, _: classify(scale(rows, scaling)))
-        usual = arrays["rows"].mean(axis=0), float(arrays["rows"].var(axis=0).sum())
-
-        def judge(centring: Centring, rows: Series, final: bool) -> Probabilities:
-            viewed = classify.viewed(scale(rows, scaling))
-            return classify.judge(centring.centred(viewed, remember=final))
-
-        return lambda: _Reader(sss, partial(judge, Centring(*usual)))
+    def predictor(self, modality: Modality, arrays: Arrays) -> SssKnnPredictor:
+        return SssKnnPredictor(self, modality, arrays)
 
     def frame_features(self, examples: Examples, frames: Sequence[Indices]) -> Series:
         return self._extract(examples, frames)[1]
 
     def fit_frames(self, features: Series, classes: Indices) -> FrameJudge:
         method, arrays = self._fit_judge(features, classes, np.arange(len(classes)))
-        scaling, classify = method._prepare(arrays, features.shape[1])
+        scaling, classify = method.prepare(arrays, features.shape[1])
         return lambda rows: classify(scale(rows, scaling))
 
     def _extract(self, examples: Examples, frames: Sequence[Indices]) -> tuple[Arrays, Series]:
@@ -123,7 +105,7 @@ class SssKnn(SvmSettings, NeighbourSettings, Method):
             method, arrays = fit_neighbours(self, rows, classes, groups)
         return method, {"scaling": scaling, **arrays}
 
-    def _prepare(self, arrays: Arrays, count: int) -> tuple[Series, Svm | Neighbours]:
+    def prepare(self, arrays: Arrays, count: int) -> tuple[Series, Svm | Neighbours]:
         check_shapes(arrays, scaling=(3, count))
         kind = Svm if self.classifier == "svm" else Neighbours
         return arrays["scaling"].astype(np.float32), kind(self, arrays, count)
@@ -144,24 +126,56 @@ def _spread_frames(examples: Examples, most: int) -> list[Indices]:
     return frames
 
 
-class _Reader(Reader):
-    def __init__(self, sss: Sss, judge: Callable[[Series, bool], Probabilities]) -> None:
-        self._sss, self._judge = sss, judge
-        self._state: Series | None = None
+class SssKnnPredictor(Predictor[Centring]):
+    """A fitted `SssKnn`."""
+
+    def __init__(self, method: SssKnn, modality: Modality, arrays: Arrays) -> None:
+        streams = Streams(modality, method.points_used(modality))
+        count = len(streams.pairs)
+        check_shapes(arrays, templates=(count, "groups", "frames"), lengths=(count, "groups"))
+        templates, lengths = arrays["templates"].astype(np.float32), arrays["lengths"].astype(int)
+        if lengths.min() < 1 or lengths.max() > templates.shape[2]:
+            raise ModelError("its templates have impossible lengths")
+        self.sss = Sss(streams, templates, lengths)
+        self.scaling, self.classifier = method.prepare(arrays, lengths.size)
+        self._usual: tuple[Series, float] | None = None
+        if method.adapt and method.distance == "learned" and method.classifier == "knn":
+            self._usual = arrays["rows"].mean(axis=0), float(arrays["rows"].var(axis=0).sum())
+
+    def new_adaptation(self) -> Centring | None:
+        return Centring(*self._usual) if self._usual else None
+
+    def predict_proba(
+        self, clip: Clip, adaptation: Centring | None = None, *, learn: bool = True
+    ) -> Probabilities | None:
+        features = self.sss.features(self.sss.start(), clip.positions)
+        return self.mean_proba(features[::-_FRAMES_PER_VERDICT], adaptation, learn)
+
+    def stream(self, adaptation: Centring | None = None, *, learn: bool = True) -> Stream:
+        return _SssStream(self, adaptation, learn)
+
+    def mean_proba(
+        self, features: Series, centring: Centring | None, learn: bool
+    ) -> Probabilities | None:
+        """The mean probabilities of those rows of (frames, features) that show the person."""
+        seen = features[np.isfinite(features).any(axis=1)]
+        if not len(seen):
+            return None
+        rows = scale(seen, self.scaling)
+        if centring and isinstance(self.classifier, Neighbours):
+            rows = centring.centred(self.classifier.viewed(rows), remember=learn)
+            return np.asarray(self.classifier.judge(rows).mean(axis=0))
+        return np.asarray(self.classifier(rows).mean(axis=0))
+
+
+class _SssStream:
+    def __init__(self, predictor: SssKnnPredictor, centring: Centring | None, learn: bool) -> None:
+        self._predictor, self._centring, self._learn = predictor, centring, learn
+        self._state = predictor.sss.start()
         self._latest = np.empty((0, 0), np.float32)
 
-    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
-        features = self._sss.features(self._sss.start(), clip)
-        return self._mean(features[::-_FRAMES_PER_VERDICT], final)
+    def update(self, clip: Clip) -> None:
+        self._latest = self._predictor.sss.features(self._state, clip.positions)[-1:]
 
-    def follow(self, frames: Points) -> None:
-        if self._state is None:
-            self._state = self._sss.start()
-        self._latest = self._sss.features(self._state, frames)[-1:]
-
-    def verdict(self) -> Probabilities | None:
-        return self._mean(self._latest, final=True)
-
-    def _mean(self, features: Series, final: bool) -> Probabilities | None:
-        seen = features[np.isfinite(features).any(axis=1)]
-        return self._judge(seen, final).mean(axis=0) if len(seen) else None
+    def predict_proba(self) -> Probabilities | None:
+        return self._predictor.mean_proba(self._latest, self._centring, self._learn)

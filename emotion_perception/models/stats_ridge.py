@@ -7,9 +7,8 @@ from __future__ import annotations
 
 import dataclasses
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import partial
 from typing import ClassVar, NamedTuple
 from weakref import WeakKeyDictionary
 
@@ -34,14 +33,12 @@ from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.models.learning.selection import Indices, Scores, choose
 from emotion_perception.models.method import (
     Arrays,
-    Clip,
     Examples,
     Method,
-    Probabilities,
-    Reader,
-    WindowReader,
     check_shapes,
 )
+from emotion_perception.models.predictor import Predictor, Probabilities
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import FACE_POINTS, Modality
 from emotion_perception.settings import setting
@@ -129,7 +126,7 @@ class StatsRidge(Method):
             **fit_confidence(scores, lengths, classes[real]),
         }
 
-    def readers(self, modality: Modality, arrays: Arrays) -> Callable[[], Reader]:
+    def predictor(self, modality: Modality, arrays: Arrays) -> StatsRidgePredictor:
         count = shifts(tracker_offsets(modality), SIDED_COUNT[modality]).shape[1]
         check_shapes(
             arrays,
@@ -142,18 +139,25 @@ class StatsRidge(Method):
         )
         if min(*arrays["usual"], arrays["habit"][1]) <= 0 or arrays["sharpness"].min() < 0:
             raise ModelError("its arrays 'usual', 'habit' and 'sharpness' must be positive")
-        return partial(_Reader, modality, {name: a.astype(float) for name, a in arrays.items()})
+        return StatsRidgePredictor({name: array.astype(float) for name, array in arrays.items()})
 
 
-class _Reader(WindowReader):
-    def __init__(self, modality: Modality, arrays: Arrays) -> None:
-        super().__init__(_STREAM_WINDOW_S)
-        self._modality, self._arrays = modality, arrays
-        self._usual, self._habit = Usual(*arrays["usual"]), Habit(*arrays["habit"])
+class StatsRidgePredictor(Predictor[Habit]):
+    """A fitted `StatsRidge`."""
+
+    window_frames = frame_count(_STREAM_WINDOW_S)
+
+    def __init__(self, arrays: Arrays) -> None:
+        self._arrays, self._usual = arrays, Usual(*arrays["usual"])
         self.context_frames = round(self._usual.frames)
 
-    def read(self, clip: Points, *, final: bool = True) -> Probabilities | None:
-        described = _describe(clip, self._modality)
+    def new_adaptation(self) -> Habit:
+        return Habit(*self._arrays["habit"])
+
+    def predict_proba(
+        self, clip: Clip, adaptation: Habit | None = None, *, learn: bool = True
+    ) -> Probabilities | None:
+        described = _describe(clip.positions, clip.modality)
         if described is None:
             return None
         (features, swing), arrays = described, self._arrays
@@ -161,9 +165,9 @@ class _Reader(WindowReader):
         scores = row @ arrays["weights"][:-1] + arrays["weights"][-1]
         length = self._usual.length(len(clip))
         trust = self._usual.trust(_strangeness(features[np.newaxis], row[np.newaxis])[0], swing)
-        own = self._habit.discounted(scores)
-        if final:
-            self._habit.learn(scores, length)
+        own = adaptation.discounted(scores) if adaptation else scores
+        if adaptation and learn:
+            adaptation.learn(scores, length)
         return probabilities(own, length, trust, arrays["sharpness"], arrays["frequencies"])
 
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
-from emotion_perception.models.method import Probabilities, Reader
 from emotion_perception.models.model import Model
+from emotion_perception.models.predictor import Probabilities
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.pipeline.results import NOWHERE, Position
 from emotion_perception.pipeline.settings import ClassifierSettings
@@ -22,7 +23,8 @@ class Channel:
     """One modality of one person."""
 
     model: Model
-    reader: Reader
+    adaptation: Any = None
+    stream: Any = None
     present: bool = True
     seen_ns: int = 0
     head: Position = NOWHERE

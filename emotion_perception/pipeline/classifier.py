@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Collection, Mapping
 
 from emotion_perception.limits import MAX_PEOPLE
-from emotion_perception.models.file import rehearse
+from emotion_perception.models.file import warm_up
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.announcer import TOPICS, Announcer, Person
 from emotion_perception.pipeline.channel import Channel
@@ -13,6 +13,7 @@ from emotion_perception.pipeline.clock import Clock
 from emotion_perception.pipeline.results import Emotion, Segments, Topic
 from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.pipeline.sighting import sight
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import MODALITIES, Modality
@@ -43,7 +44,7 @@ class Classifier:
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first frame does not wait for them."""
         for model in self.models.values():
-            rehearse(model)
+            warm_up(model)
         rehearsal = Classifier(self.models)
         for frame in demo_frames(seconds=0.1):
             if frame.modality == "face":
@@ -54,7 +55,14 @@ class Classifier:
         self.models[model.modality] = model
         for person in self.people.values():
             if old := person.channels.get(model.modality):
-                new = Channel(model, model.reader(), old.present, old.seen_ns, old.head)
+                new = Channel(
+                    model,
+                    model.predictor.new_adaptation(),
+                    None,
+                    old.present,
+                    old.seen_ns,
+                    old.head,
+                )
                 person.channels[model.modality] = new
 
     def step(self, message: Segments | Frame) -> list[tuple[Topic, Emotion]]:
@@ -101,8 +109,10 @@ class Classifier:
             # A segment that starts in the future is left over from before time jumped back.
             if person and person.is_seen(("body",)) and segment.start_ns <= until_ns:
                 body = person.channels["body"]
-                start_ns, clip = segment.within(body.reader.context_frames)
-                probabilities = body.reader.read(clip, final=segment.final)
+                start_ns, clip = segment.within(body.model.predictor.context_frames)
+                probabilities = body.model.predictor.predict_proba(
+                    Clip("body", clip), body.adaptation, learn=segment.final
+                )
                 if probabilities is not None:
                     body.take(probabilities, start_ns, self._clock.now_ns)
                     news.append(person.id)
@@ -117,12 +127,13 @@ class Classifier:
             named, face.head = sighting
             if face.track is None or not face.track.continues(frame.stamp_ns, points):
                 face.track = Track(frame.stamp_ns, points)
+                face.stream = face.model.predictor.stream(face.adaptation)
                 arrivals.append(points.id)
             samples = face.track.push(frame.stamp_ns, named)
             if len(samples):
-                face.reader.follow(samples)
+                face.stream.update(Clip("face", samples))
             if ticked or points.id in arrivals:
-                probabilities = face.reader.verdict()
+                probabilities = face.stream.predict_proba()
                 if probabilities is not None:
                     face.blend(probabilities, frame.stamp_ns, self._clock.now_ns, self.settings)
         for person in self.people.values() if ticked or arrivals else ():
@@ -139,7 +150,7 @@ class Classifier:
         channel = person.channels.get(modality)
         if channel is None:
             model = self.models[modality]
-            channel = person.channels[modality] = Channel(model, model.reader())
+            channel = person.channels[modality] = Channel(model, model.predictor.new_adaptation())
         channel.present, channel.seen_ns = True, self._clock.now_ns
         return channel
 

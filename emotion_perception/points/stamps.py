@@ -10,7 +10,11 @@ from emotion_perception.points.frames import NS_PER_S
 logger = logging.getLogger(__name__)
 
 RESET_NS = NS_PER_S
-"""A stamp that steps back this far starts a new pass. A smaller step back drops the frame."""
+
+
+def jumped_back(last_ns: int, stamp_ns: int) -> bool:
+    """Whether time has started again, as when a bag loops. A smaller step back is disorder."""
+    return last_ns - stamp_ns >= RESET_NS
 
 
 class Step(Enum):
@@ -33,7 +37,7 @@ class StampWatch:
         if last_ns is None or stamp_ns > last_ns:
             self.last_ns = stamp_ns
             return Step.FORWARD
-        if last_ns - stamp_ns >= RESET_NS:
+        if jumped_back(last_ns, stamp_ns):
             self.last_ns = stamp_ns
             return Step.RESTART
         if not self.dropped and not self._quiet:

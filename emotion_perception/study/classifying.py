@@ -12,10 +12,11 @@ import numpy as np
 from emotion_perception.errors import ModelError
 from emotion_perception.labels import UNKNOWN
 from emotion_perception.models.file import load_model
-from emotion_perception.models.method import Clip, Probabilities, Reader
 from emotion_perception.models.model import Model
+from emotion_perception.models.predictor import Predictor, Probabilities
 from emotion_perception.pipeline.fusion import Opinion, fuse
 from emotion_perception.pipeline.movements import find_windows
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import frame_count
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions
@@ -74,31 +75,41 @@ def classify(
     A model adapts on each person's earlier rows. With `live`, it sees what it would on a robot
     (the segmenter's windows of a body, and a face frame by frame) and its verdicts are averaged.
     """
-    readers: dict[tuple[str, Modality], Reader] = {}
+    adaptations: dict[tuple[str, Modality], Any] = {}
     for take in dataset.takes:
         opinions = []
         for modality, clip in take.clips.items():
             if model := models.get(modality):
-                reader = readers.get((take.row.person, modality)) or model.reader()
-                if take.row.person:
-                    readers[take.row.person, modality] = reader
-                found = _read_live(reader, clip) if live else reader.read(clip.positions)
+                predictor, key = model.predictor, (take.row.person, modality)
+                if key not in adaptations or not take.row.person:
+                    adaptations[key] = predictor.new_adaptation()
+                found = (
+                    _read_live(predictor, clip, adaptations[key])
+                    if live
+                    else predictor.predict_proba(clip, adaptations[key])
+                )
                 if found is not None:
                     opinions.append(Opinion(model.labels, found.tolist(), model.min_confidence))
         yield reduce(fuse, opinions) if opinions else None
 
 
-def live_verdicts(reader: Reader, clip: Clip) -> Iterator[Probabilities | None]:
-    """What a reader would say on a robot: of a body's windows, or of a face at each tick."""
+def live_verdicts(
+    predictor: Predictor[Any], clip: Clip, adaptation: Any = None
+) -> Iterator[Probabilities | None]:
+    """What a predictor would say on a robot: of a body's windows, or of a face at each tick."""
     if clip.modality == "body":
         for window in find_windows(clip.positions, clip.jitter):
-            yield reader.read(window.segment().within(reader.context_frames)[1], final=window.final)
+            positions = window.segment().within(predictor.context_frames)[1]
+            yield predictor.predict_proba(Clip("body", positions), adaptation, learn=window.final)
     else:
-        for start in range(0, len(clip.positions), _TICK):
-            reader.follow(clip.positions[start : start + _TICK])
-            yield reader.verdict()
+        stream = predictor.stream(adaptation)
+        for start in range(0, len(clip), _TICK):
+            stream.update(clip[start : start + _TICK])
+            yield stream.predict_proba()
 
 
-def _read_live(reader: Reader, clip: Clip) -> Probabilities | None:
-    given = [verdict for verdict in live_verdicts(reader, clip) if verdict is not None]
+def _read_live(predictor: Predictor[Any], clip: Clip, adaptation: Any) -> Probabilities | None:
+    given = [
+        verdict for verdict in live_verdicts(predictor, clip, adaptation) if verdict is not None
+    ]
     return np.mean(given, axis=0) if given else None

@@ -11,9 +11,9 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_CLIP_S
-from emotion_perception.models.method import Clip
 from emotion_perception.pipeline.following import Follower, Run
 from emotion_perception.pipeline.movements import find_windows
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, Space, frame_count
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.tracks import Track

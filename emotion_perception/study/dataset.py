@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from emotion_perception.errors import EmotionPerceptionError, InputError
-from emotion_perception.models.method import Clip
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, open_recording

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from emotion_perception.errors import InputError
-from emotion_perception.models.method import Clip
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import TrackedPoints
 from emotion_perception.points.layouts import FACE_MESH, Layout
 from emotion_perception.points.naming import named_points

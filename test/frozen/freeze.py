@@ -14,11 +14,11 @@ import numpy as np
 from emotion_perception.messages import EMOTION_TYPE, FRAME_TOPICS, FRAME_TYPES, SEGMENTS_TYPE
 from emotion_perception.models.archive import FORMAT_VERSION
 from emotion_perception.models.file import load_model, save_model
-from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.models.shape_net import _SCHEMES
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.points import puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.layouts import FACE_68
 from emotion_perception.points.names import FACE_POINTS, NAMED_POINTS, mirrored
 from emotion_perception.recordings.bags.types import message_builder, typestore
@@ -75,7 +75,7 @@ for name in METHODS:
     save_model(fit(method, examples(name, method.made_for)), folder / f"{name}.npz")
     model = load_model(folder / f"{name}.npz")
     expected["probabilities"][name] = {
-        key: model.reader().read(clip).round(6).tolist()
+        key: acting.predict(model, clip).round(6).tolist()
         for key, clip in clips.items()
         if key.startswith(model.modality)
     }

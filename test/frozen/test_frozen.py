@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import acting
 import numpy as np
 import pytest
 
@@ -43,7 +44,7 @@ def test_a_model_gives_the_probabilities_that_it_gave(stored, method):
 
     assert model.modality in given
     for key, probabilities in given.items():
-        assert model.reader().read(clip(stored, key)) == pytest.approx(probabilities, abs=2e-3)
+        assert acting.predict(model, clip(stored, key)) == pytest.approx(probabilities, abs=2e-3)
 
 
 def test_the_message_types_are_those_that_old_bags_play_into(stored):

@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
 from emotion_perception.errors import SettingError
-from emotion_perception.models.file import load_model, rehearse, save_model
-from emotion_perception.models.method import Clip
+from emotion_perception.models.file import load_model, save_model, warm_up
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.points import puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import JOINT, MODALITIES, NAMED_POINTS
 from emotion_perception.study.fitting import fit
 
@@ -29,7 +29,7 @@ def trained(method, modality, **settings):
 
 
 def reads(model, label, seed=99):
-    probabilities = model.reader().read(acting.clip(model.modality, label, seed).positions)
+    probabilities = acting.predict(model, acting.clip(model.modality, label, seed).positions)
     assert probabilities.sum() == pytest.approx(1)
     return model.labels[probabilities.argmax()]
 
@@ -45,13 +45,13 @@ def test_any_method_reads_a_stranger_in_either_modality(method, modality):
 @either_modality
 def test_a_stream_follows_a_change_of_expression(method, modality):
     model = trained(method, modality)
-    reader = model.reader()
-    assert reader.verdict() is None
+    observer = acting.Observer(model)
+    assert observer.stream.predict_proba() is None
     for label in ("sad", "happy"):
         for _ in range(10):
             for frame in acting.clip(modality, label, 99).positions:
-                reader.follow(frame[None])
-        assert model.labels[reader.verdict().argmax()] == label
+                observer.update(frame[None])
+        assert model.labels[observer.stream.predict_proba().argmax()] == label
 
 
 @every_method
@@ -61,7 +61,7 @@ def test_a_saved_model_gives_the_same_probabilities(method, modality, tmp_path):
     save_model(model, tmp_path / "model")
     loaded = load_model(tmp_path / "model", modality)
     assert (loaded.method, loaded.labels) == (model.method, model.labels)
-    np.testing.assert_array_equal(loaded.reader().read(clip), model.reader().read(clip))
+    np.testing.assert_array_equal(acting.predict(loaded, clip), acting.predict(model, clip))
 
 
 @every_method
@@ -71,9 +71,9 @@ def test_any_points_give_probabilities_or_nothing(method, modality, data):
     shape = (data.draw(st.integers(1, 5)), len(NAMED_POINTS[modality]), 3)
     numbers = st.floats(-1e6, 1e6, width=32) | st.just(np.nan)
     clip = data.draw(arrays(np.float32, shape, elements=numbers))
-    reader = trained(method, modality).reader()
-    reader.follow(clip)
-    for probabilities in (reader.read(clip), reader.verdict()):
+    observer = acting.Observer(trained(method, modality))
+    observer.update(clip)
+    for probabilities in (observer.predict_proba(clip), observer.stream.predict_proba()):
         assert probabilities is None or probabilities.sum() == pytest.approx(1)
 
 
@@ -127,7 +127,7 @@ def test_legs_count_for_people_who_stand_but_not_for_those_who_sit():
         (trained("dtw_svm", "body"), True),
         (fit(find_method("dtw_svm"), sitters), False),
     ):
-        standing, sitting = (model.reader().read(c.positions) for c in (clip, seated(clip)))
+        standing, sitting = (acting.predict(model, c.positions) for c in (clip, seated(clip)))
         assert (not np.array_equal(standing, sitting)) == counts
         assert ("knee_left" in model.method.points_used("body")) == counts
 
@@ -155,7 +155,7 @@ def test_the_manuals_own_method_learns_and_reads():
 
     model = fit(names["NearestPose"](), acting.examples("body"))
 
-    rehearse(model)
+    warm_up(model)
     for label in model.labels:
-        found = model.reader().read(acting.clip("body", label, seed=99).positions)
+        found = acting.predict(model, acting.clip("body", label, seed=99).positions)
         assert model.labels[found.argmax()] == label

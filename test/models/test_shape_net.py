@@ -10,9 +10,9 @@ import pytest
 from emotion_perception.errors import ModelError
 from emotion_perception.models.archive import DEFAULT_FOLDER
 from emotion_perception.models.file import load_model, save_model
-from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import find_method
 from emotion_perception.points import demo, puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import frame_count
 from emotion_perception.points.layouts import FACE_68, FACE_MESH, FACE_MESH_IRIS, KINECT_HD_FACE
 from emotion_perception.points.names import FACE_POINTS
@@ -38,13 +38,13 @@ def face(emotion):
     return puppet.placed(puppet.face() if emotion == "neutral" else demo.act(emotion, 2.0)[1])
 
 
-def watch(reader, frame, seconds):
+def watch(observer, frame, seconds):
     """The verdicts, at 5 Hz, on a face that is held with a tracker's jitter."""
     random, verdicts = np.random.default_rng(0), []
     for _ in range(round(seconds * 5)):
         jitter = random.normal(0, 0.0003, (frame_count(0.2), *frame.shape))
-        reader.follow((frame + jitter).astype(np.float32))
-        verdicts.append(reader.verdict())
+        observer.update((frame + jitter).astype(np.float32))
+        verdicts.append(observer.stream.predict_proba())
     return np.array(verdicts)
 
 
@@ -74,23 +74,23 @@ def test_the_shipped_model_is_small_and_says_how_good_it_is(model):
 def test_one_model_reads_every_layout(model, emotion, layout, space):
     points = face(emotion) * np.float32((900, 900, 0) if space == "image" else 1)
     clip = named_points(acting.person(points, "face", layout=layout, space=space))[None]
-    assert model.labels[model.reader().read(clip).argmax()] == emotion
+    assert model.labels[acting.predict(model, clip).argmax()] == emotion
 
 
 def test_the_demo_shows_each_of_its_acts(model):
-    reader = model.reader()
+    observer = acting.Observer(model)
     for emotion in demo.ACTS:
-        watch(reader, face("neutral"), 1)
-        assert named(model, watch(reader, face(emotion), 2)[-5:].mean(axis=0)) == emotion
+        watch(observer, face("neutral"), 1)
+        assert named(model, watch(observer, face(emotion), 2)[-5:].mean(axis=0)) == emotion
 
 
 def test_half_a_face_is_read_but_a_few_points_are_not(model):
     half, few = face("happy"), face("happy")
     half[[name.endswith("_left") for name in FACE_POINTS]] = np.nan
     few[5:] = np.nan
-    assert named(model, model.reader().read(half[None])) == "happy"
-    assert model.reader().read(few[None]) is None
-    assert model.reader().read(few[None] * np.nan) is None
+    assert named(model, acting.predict(model, half[None])) == "happy"
+    assert acting.predict(model, few[None]) is None
+    assert acting.predict(model, few[None] * np.nan) is None
 
 
 def test_shapes_unlike_any_face_get_no_label(model):
@@ -100,22 +100,24 @@ def test_shapes_unlike_any_face_get_no_label(model):
         scrambled = face("happy")
         scrambled[:30] = random.permutation(scrambled[:30])
         for junk in (cloud, scrambled):
-            assert model.reader().read(junk[None]).max() < 0.2
+            assert acting.predict(model, junk[None]).max() < 0.2
 
 
 def test_a_glitch_teaches_nothing_about_the_person(model):
-    reader = model.reader()
-    reader.read(np.random.default_rng(0).normal(size=(90, len(FACE_POINTS), 3)).astype(np.float32))
+    observer = acting.Observer(model)
+    observer.predict_proba(
+        np.random.default_rng(0).normal(size=(90, len(FACE_POINTS), 3)).astype(np.float32)
+    )
     clip = face("sad")[None]
-    np.testing.assert_array_equal(reader.read(clip), model.reader().read(clip))
+    np.testing.assert_array_equal(observer.predict_proba(clip), acting.predict(model, clip))
 
 
 @pytest.mark.parametrize("emotion", demo.ACTS)
 @pytest.mark.parametrize("rest_s", [0, 5])
 def test_an_expression_held_for_a_minute_does_not_fade(model, emotion, rest_s):
-    reader = model.reader()
-    watch(reader, face("neutral"), rest_s)
-    held = watch(reader, face(emotion), 60)
+    observer = acting.Observer(model)
+    watch(observer, face("neutral"), rest_s)
+    held = watch(observer, face(emotion), 60)
     assert model.labels[held[-5:].mean(axis=0).argmax()] == emotion
     confidence = held[:, model.labels.index(emotion)]
     assert confidence[-5:].mean() > 0.8 * confidence[:5].mean()
@@ -123,23 +125,23 @@ def test_an_expression_held_for_a_minute_does_not_fade(model, emotion, rest_s):
 
 @pytest.mark.parametrize("smile_s", [3, 60])
 def test_someone_who_arrives_smiling_looks_neutral_once_they_stop(model, smile_s):
-    reader = model.reader()
-    watch(reader, face("happy"), smile_s)
-    after = watch(reader, face("neutral"), 20)
+    observer = acting.Observer(model)
+    watch(observer, face("happy"), smile_s)
+    after = watch(observer, face("neutral"), 20)
     assert {model.labels[verdict.argmax()] for verdict in after} == {"neutral"}
 
 
 def test_a_face_that_droops_by_nature_is_learned(model):
     droop = 0.7 * (face("sad") - face("neutral"))
-    reader, sad = model.reader(), model.labels.index("sad")
-    before = watch(reader, face("neutral") + droop, 3)[-1]
+    observer, sad = acting.Observer(model), model.labels.index("sad")
+    before = watch(observer, face("neutral") + droop, 3)[-1]
     for emotion in demo.ACTS:
-        watch(reader, face(emotion) + droop, 3)
-    assert watch(reader, face("neutral") + droop, 1)[-1, sad] < before[sad] - 0.1
+        watch(observer, face(emotion) + droop, 3)
+    assert watch(observer, face("neutral") + droop, 1)[-1, sad] < before[sad] - 0.1
 
 
 def test_memory_stays_flat(model):
-    baseline = model.reader()._baselines[-1]
+    baseline = acting.Observer(model).adaptation[-1]
     random, sizes = np.random.default_rng(0), set()
     for _ in range(5):
         baseline.watch(random.normal(size=(100, len(baseline.offset))).astype(np.float32))
@@ -148,11 +150,11 @@ def test_memory_stays_flat(model):
 
 
 def test_a_clip_that_will_come_again_is_not_learned_from(model):
-    reader = model.reader()
+    observer = acting.Observer(model)
     for emotion in demo.ACTS:
-        reader.read(face(emotion)[None], final=False)
+        observer.predict_proba(face(emotion)[None], learn=False)
     clip = face("neutral")[None]
-    np.testing.assert_array_equal(reader.read(clip), model.reader().read(clip))
+    np.testing.assert_array_equal(observer.predict_proba(clip), acting.predict(model, clip))
 
 
 @pytest.mark.parametrize("name", ["points", "template", "basis", "discriminant", "layer1"])
@@ -182,9 +184,11 @@ def test_real_people_who_talk_happily_for_a_minute_still_look_happy(model, actor
     likeliest = []
     for person in actors.people:
         own = [t for t in actors.takes if (t.row.person, t.row.label) == (person, "happy")]
-        reader, clips = model.reader(), [take.clips["face"].positions for take in own]
-        reader.follow(np.concatenate(clips))
-        likeliest += [model.labels[reader.read(clip, final=False).argmax()] for clip in clips]
+        observer, clips = acting.Observer(model), [take.clips["face"].positions for take in own]
+        observer.update(np.concatenate(clips))
+        likeliest += [
+            model.labels[observer.predict_proba(clip, learn=False).argmax()] for clip in clips
+        ]
     assert likeliest.count("happy") > 0.85 * len(likeliest)
 
 

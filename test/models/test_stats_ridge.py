@@ -14,9 +14,9 @@ from emotion_perception.models.file import load_model
 from emotion_perception.models.learning.confidence import fit_confidence, probabilities
 from emotion_perception.models.learning.ridge import Ridge
 from emotion_perception.models.learning.selection import softmax
-from emotion_perception.models.method import Clip
 from emotion_perception.models.registry import find_method
 from emotion_perception.points import puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import JOINT, both
 from emotion_perception.study.clips import find_appearances
 from emotion_perception.study.dataset import load_dataset
@@ -88,20 +88,20 @@ def test_confidence_matches_accuracy_and_keeps_the_leading_label():
 @pytest.mark.parametrize("emotion", acting.LABELS)
 def test_an_emotion_that_lasts_for_minutes_keeps_its_label(puppets, shipped, emotion):
     for model in (puppets, shipped):
-        reader, clip = model.reader(), act(emotion)
-        first, *_, last = (reader.read(clip) for _ in range(200))
+        observer, clip = acting.Observer(model), act(emotion)
+        first, *_, last = (observer.predict_proba(clip) for _ in range(200))
         assert last.argmax() == first.argmax()
 
 
 def test_only_final_windows_adapt_and_memory_stays_flat(shipped):
-    reader, clip = shipped.reader(), act("angry")
-    first = reader.read(clip, final=False)
-    np.testing.assert_array_equal(reader.read(clip), first)
-    size = len(pickle.dumps(reader))
+    observer, clip = acting.Observer(shipped), act("angry")
+    first = observer.predict_proba(clip, learn=False)
+    np.testing.assert_array_equal(observer.predict_proba(clip), first)
+    size = len(pickle.dumps(observer))
     for _ in range(50):
-        later = reader.read(clip)
+        later = observer.predict_proba(clip)
     assert later[first.argmax()] < first.max()
-    assert len(pickle.dumps(reader)) == size
+    assert len(pickle.dumps(observer)) == size
 
 
 @pytest.mark.parametrize(
@@ -115,15 +115,15 @@ def test_only_final_windows_adapt_and_memory_stays_flat(shipped):
 )
 def test_size_place_and_heading_change_nothing(shipped, seen):
     clip = act("angry")
-    found = shipped.reader().read(seen(clip).astype(np.float32))
-    np.testing.assert_allclose(found, shipped.reader().read(clip), atol=1e-3)
+    found = acting.predict(shipped, seen(clip).astype(np.float32))
+    np.testing.assert_allclose(found, acting.predict(shipped, clip), atol=1e-3)
 
 
 @pytest.mark.parametrize("emotion", acting.LABELS)
 @pytest.mark.parametrize("fps", [5, 15])
 def test_a_slow_sensor_gives_close_probabilities(shipped, emotion, fps):
     runs = (find_appearances(acting.acted("body", emotion, fps=rate))[0] for rate in (fps, 30))
-    slow, fast = (shipped.reader().read(np.array(run.samples)) for run in runs)
+    slow, fast = (acting.predict(shipped, np.array(run.samples)) for run in runs)
     np.testing.assert_allclose(slow, fast, atol=0.1)
 
 
@@ -144,13 +144,13 @@ def test_it_works_on_what_is_there(puppets, missing):
             clip[..., 2] = 0
         else:
             clip[:, [JOINT[name] for name in missing]] = np.nan
-        assert puppets.labels[puppets.reader().read(clip).argmax()] == emotion
+        assert puppets.labels[acting.predict(puppets, clip).argmax()] == emotion
 
 
 def test_without_shoulders_there_is_no_verdict_and_nothing_to_learn(shipped):
     clip = act("sad")
     clip[:, JOINT["shoulder_left"]] = np.nan
-    assert shipped.reader().read(clip) is None
+    assert acting.predict(shipped, clip) is None
     examples = acting.examples("body")
     blind = dataclasses.replace(examples, clips=[Clip("body", clip)] * len(examples.clips))
     with pytest.raises(ModelError, match="shows enough of a body"):
@@ -163,13 +163,13 @@ def test_a_kick_takes_the_confidence_out_of_the_same_upper_body(puppets):
     kicking = calm.copy()
     for frame, share in zip(kicking, np.sin(np.linspace(0, np.pi, len(calm))), strict=True):
         frame[legs] = puppet.placed(puppet.body(legs_forward_deg=(110 * share, 0)))[legs]
-    assert puppets.reader().read(calm).max() > 0.8
-    assert puppets.reader().read(kicking).max() < 0.6
+    assert acting.predict(puppets, calm).max() > 0.8
+    assert acting.predict(puppets, kicking).max() < 0.6
 
 
 def test_arrays_that_would_divide_by_zero_are_refused(puppets):
     with pytest.raises(ModelError, match="positive"):
-        puppets.method.readers("body", puppets.arrays | {"usual": np.zeros(3)})
+        puppets.method.predictor("body", puppets.arrays | {"usual": np.zeros(3)})
 
 
 def test_real_strangers_are_read_at_twice_chance_and_calibrated(data):

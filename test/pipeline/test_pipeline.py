@@ -13,7 +13,6 @@ from hypothesis import strategies as st
 
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.models.file import load_models
-from emotion_perception.models.method import Reader
 from emotion_perception.pipeline.channel import Channel
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.settings import ClassifierSettings
@@ -206,7 +205,7 @@ def test_a_model_can_be_changed_in_mid_stream(models):
 
 def test_a_faces_label_does_not_flicker_but_a_lasting_change_shows(models):
     model, settings = models["face"], ClassifierSettings(min_confidence=0)
-    channel = Channel(model, Reader)
+    channel = Channel(model)
     wavering = [(0.7, 0.3, 0), (0.2, 0.8, 0), (0.8, 0.2, 0)] + [
         (0.25, 0.75, 0),
         (0.75, 0.25, 0),

@@ -14,7 +14,8 @@ import numpy as np
 
 from emotion_perception.jit import kernel
 from emotion_perception.models.learning.selection import Indices, Scores, calibrate
-from emotion_perception.models.method import Arrays, Probabilities
+from emotion_perception.models.method import Arrays
+from emotion_perception.models.predictor import Probabilities
 
 _CEILING = 1 / 3
 """The variance that a row of log odds levels off at, before the last factor."""

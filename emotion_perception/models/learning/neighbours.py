@@ -21,7 +21,8 @@ from emotion_perception.models.learning.selection import (
     inner_folds,
     softmax,
 )
-from emotion_perception.models.method import Arrays, Probabilities, check_shapes
+from emotion_perception.models.method import Arrays, check_shapes
+from emotion_perception.models.predictor import Probabilities
 from emotion_perception.settings import Settings, setting
 
 _KS = (1, 3, 10, 30)

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.models.method import Probabilities
+from emotion_perception.models.predictor import Probabilities
 
 K = TypeVar("K")
 Indices = NDArray[np.int64]

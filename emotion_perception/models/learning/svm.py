@@ -14,7 +14,8 @@ from numpy.typing import NDArray
 from emotion_perception.features.series import Series
 from emotion_perception.jit import finite_kernel
 from emotion_perception.models.learning.selection import Indices, Scores, choose, inner_folds
-from emotion_perception.models.method import Arrays, Probabilities, check_shapes
+from emotion_perception.models.method import Arrays, check_shapes
+from emotion_perception.models.predictor import Probabilities
 from emotion_perception.settings import Settings, setting
 
 S = TypeVar("S", bound="SvmSettings")
