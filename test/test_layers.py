@@ -10,6 +10,7 @@ LAYERS = [
     "errors",
     "limits",
     "labels",
+    "kernel_cache",
     "jit",
     "settings",
     "outputs",

@@ -105,7 +105,8 @@ def test_a_read_only_install_with_a_cold_cache_compiles_before_it_is_active(grap
 
     assert "fused" in {emotion.source for emotion in emotions}
     before, after = graph.log("all_in_one").split("Active", 1)
-    assert f"data saved to '{home}" in before
+    assert "data saved to" in before
+    assert list(home.rglob("*.bundle"))
     assert "[cache]" not in after
     assert not list(install.rglob("__pycache__"))
 
