@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import array
+import dataclasses
 import importlib
 import math
-from collections.abc import Callable
-from functools import cache
-from typing import Any
+from collections.abc import Callable, Iterable
+from functools import cache, partial
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -15,7 +16,6 @@ from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE, MAX_SEGMENT_S
 from emotion_perception.pipeline.results import Emotion, Position, Segment, Segments
 from emotion_perception.points.frames import (
-    NO_CONFIDENCES,
     NS_PER_S,
     RATE_HZ,
     SPACES,
@@ -33,6 +33,11 @@ FRAME_TYPES: dict[Modality, str] = {
 FRAME_TOPICS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
 SEGMENTS_TYPE = "emotion_perception/msg/Segments"
 EMOTION_TYPE = "emotion_perception/msg/Emotion"
+
+OnSkip = Callable[[str], None]
+"""Is told why one person was left out of a message. The others are still read."""
+
+T = TypeVar("T")
 
 _MAX_SEGMENTS = 4 * MAX_PEOPLE
 _MAX_SEGMENT_FRAMES = math.ceil((MAX_SEGMENT_S + 1) * RATE_HZ)
@@ -63,11 +68,13 @@ class MessageBuilder:
 
     def frame(self, frame: Frame) -> Any:
         """Make a `BodyJoints` or a `FaceVertices`."""
+        up = {"up": self._floats(frame.up)} if frame.modality == "body" else {}
         return self._class(FRAME_TYPES[frame.modality])(
             header=self.header(frame.stamp_ns, frame.frame_id),
             people=[self._person(person) for person in frame.people],
             end_of_stream=frame.end_of_stream,
             sequence=frame.sequence,
+            **up,
         )
 
     def segments(self, segments: Segments) -> Any:
@@ -118,13 +125,15 @@ class MessageBuilder:
         return self._class("geometry_msgs/msg/Point")(x=float(x), y=float(y), z=float(z))
 
     def _person(self, person: TrackedPoints) -> Any:
-        confidences = NO_CONFIDENCES if person.confidences is None else person.confidences
         return self._class("emotion_perception/msg/TrackedPoints")(
             id=person.id,
             layout=person.layout.name,
             space=person.space,
             positions=self._floats(person.positions),
-            confidences=self._floats(confidences),
+            confidences=self._floats(person.confidences),
+            embedding=self._floats(person.embedding),
+            box=self._floats(person.box),
+            head=self._floats(person.head),
         )
 
     def _segment(self, segment: Segment) -> Any:
@@ -139,8 +148,8 @@ class MessageBuilder:
             positions=self._floats(segment.positions),
         )
 
-    def _floats(self, values: Points | tuple[float, ...]) -> Any:
-        return self._pack(np.asarray(values, dtype=np.float32).ravel())
+    def _floats(self, values: Points | tuple[float, ...] | None) -> Any:
+        return self._pack(np.asarray(() if values is None else values, dtype=np.float32).ravel())
 
 
 def stamp_from_message(time: Any) -> int:
@@ -150,49 +159,92 @@ def stamp_from_message(time: Any) -> int:
     return time.sec * NS_PER_S + time.nanosec
 
 
-def frame_from_message(message: Any, modality: Modality) -> Frame:
-    """Read a `BodyJoints` or a `FaceVertices`. Its arrays are shared, and may be read-only."""
-    header = message.header
-    return Frame(
+def _refuse(cause: str) -> None:
+    raise InputError(cause)
+
+
+def frame_from_message(message: Any, modality: Modality, on_skip: OnSkip = _refuse) -> Frame:
+    """Read a `BodyJoints` or a `FaceVertices`. Its arrays are shared, and may be read-only.
+
+    A malformed person is left out and reported to `on_skip`, which by default raises `InputError`.
+    """
+    if len(message.people) > MAX_PEOPLE:
+        raise InputError(f"{len(message.people)} people in one frame: the limit is {MAX_PEOPLE}")
+    people = _read_people(message.people, partial(_read_person, modality), on_skip)
+    frame = Frame(
         modality,
-        stamp_from_message(header.stamp),
-        tuple(map(_read_person, message.people)),
-        header.frame_id,
+        stamp_from_message(message.header.stamp),
+        tuple(people.values()),
+        message.header.frame_id,
         message.end_of_stream,
         message.sequence,
     )
+    if modality == "body" and len(message.up):
+        try:
+            return dataclasses.replace(frame, up=_optional(message.up))
+        except InputError as error:
+            on_skip(str(error))
+    return frame
 
 
-def segments_from_message(message: Any) -> Segments:
-    """Read a `Segments`."""
+def segments_from_message(message: Any, on_skip: OnSkip = _refuse) -> Segments:
+    """Read a `Segments`. A malformed person or segment is left out, as in `frame_from_message`."""
     if len(message.people) > MAX_PEOPLE:
         raise InputError(f"{len(message.people)} people in one message: the limit is {MAX_PEOPLE}")
     if len(message.segments) > _MAX_SEGMENTS:
         raise InputError(f"{len(message.segments)} segments at once: the limit is {_MAX_SEGMENTS}")
+    segments = []
+    for segment in message.segments:
+        try:
+            segments.append(_read_segment(segment))
+        except InputError as error:
+            on_skip(f"person {segment.person_id[:40]!r}: {error}")
     return Segments(
         stamp_from_message(message.header.stamp),
-        {
-            _read_id(person.id): (person.position.x, person.position.y, person.position.z)
-            for person in message.people
-        },
-        [_read_segment(segment) for segment in message.segments],
+        _read_people(message.people, _read_presence, on_skip),
+        segments,
         message.header.frame_id,
         message.end_of_stream,
         message.sequence,
     )
 
 
-def _read_person(message: Any) -> TrackedPoints:
+def _read_people(
+    messages: Iterable[Any], read: Callable[[Any], T], on_skip: OnSkip
+) -> dict[str, T]:
+    """Read each sound person, by id. Of several with one id, the first counts."""
+    people: dict[str, T] = {}
+    for message in messages:
+        try:
+            if _read_id(message.id) in people:
+                raise InputError("two people in one message have the same id")
+            people[message.id] = read(message)
+        except InputError as error:
+            on_skip(f"person {message.id[:40]!r}: {error}")
+    return people
+
+
+def _read_presence(message: Any) -> Position:
+    return message.position.x, message.position.y, message.position.z
+
+
+def _read_person(modality: Modality, message: Any) -> TrackedPoints:
+    layout = find_layout(message.layout)
+    if layout.modality != modality:
+        raise InputError(f"{layout.name} is not a {modality} layout")
     positions = np.asarray(message.positions, dtype=np.float32)
-    confidences = message.confidences
     return TrackedPoints(
         message.id,
-        find_layout(message.layout),
+        layout,
         message.space,
         # Left flat, a length that fits no points is refused by `TrackedPoints`.
         positions if positions.size % 3 else positions.reshape(-1, 3),
-        np.asarray(confidences, dtype=np.float32) if len(confidences) else None,
+        *map(_optional, (message.confidences, message.embedding, message.box, message.head)),
     )
+
+
+def _optional(values: Any) -> Points | None:
+    return np.asarray(values, dtype=np.float32) if len(values) else None
 
 
 def _read_segment(message: Any) -> Segment:

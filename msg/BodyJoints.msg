@@ -9,3 +9,6 @@ bool end_of_stream
 # Leave at 0. The replay node numbers its messages from 1, across bodies and faces,
 # so that the classifier can keep their order and acknowledge them.
 uint64 sequence
+
+# x y z of the unit vector against gravity, in optical axes. Empty if the source does not know it.
+float32[] up

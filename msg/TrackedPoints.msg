@@ -19,3 +19,14 @@ float32[] positions
 
 # From 0 to 1 for each point. Empty if the sensor gives none.
 float32[] confidences
+
+# The fields below are optional. Each is empty, or holds only finite numbers.
+
+# A face's expression, computed from its pixels: at most 64 numbers.
+float32[] embedding
+
+# xmin ymin xmax ymax of the points in the image, as shares of its width and height.
+float32[] box
+
+# x y z of the head in metres and optical axes, as an estimate where the space is not metric.
+float32[] head

@@ -48,7 +48,13 @@ def person(person_id, layout, space, seed, confident=False):
         positions[:, 2] = 0
     positions[3] = np.nan
     confidences = random.random(len(positions), dtype=np.float32) if confident else None
-    return TrackedPoints(person_id, layout, space, positions, confidences)
+    optional = {
+        "embedding": random.normal(size=5 + seed % 7) if layout.modality == "face" else None,
+        "box": np.sort(random.random(4)) if seed % 3 else None,
+        "head": random.normal(size=3) if space != "metric" and seed % 4 != 1 else None,
+    }
+    given = {name: np.float32(values) for name, values in optional.items() if values is not None}
+    return TrackedPoints(person_id, layout, space, positions, confidences, **given)
 
 
 def varied_frames(start_ns=TODAY_NS, count=6):
@@ -62,7 +68,8 @@ def varied_frames(start_ns=TODAY_NS, count=6):
             person("", KINECT_V1, "image", index),
         )
         faces = (person("=1+1", FACE_68, "image", index, confident=index == 3),)
-        frames.append(Frame("body", stamp_ns, bodies[: (index + 1) % 4], "depth"))
+        up = np.float32([0, -0.8, 0.6]) if index % 2 else None
+        frames.append(Frame("body", stamp_ns, bodies[: (index + 1) % 4], "depth", up=up))
         frames.append(Frame("face", stamp_ns, faces[: index % 2], "@colour"))
     end_ns = start_ns + count * STEP_NS
     return [*frames, *(Frame(name, end_ns, end_of_stream=True) for name in ("body", "face"))]
@@ -71,14 +78,17 @@ def varied_frames(start_ns=TODAY_NS, count=6):
 def described(frames):
     """Frames as plain values that `==` can compare."""
 
+    arrays = ("positions", "confidences", "embedding", "box", "head")
+
     def plain(values):
         return None if values is None else np.nan_to_num(values, nan=-999).tolist()
 
     return [
         (
             *(frame.modality, frame.stamp_ns, frame.frame_id, frame.end_of_stream, frame.sequence),
+            plain(frame.up),
             [
-                (p.id, p.layout, p.space, plain(p.positions), plain(p.confidences))
+                (p.id, p.layout, p.space, *(plain(getattr(p, name)) for name in arrays))
                 for p in frame.people
             ],
         )

@@ -97,6 +97,7 @@ def test_the_largest_crowd_of_the_densest_faces_is_read(tmp_path):
         (limits.MAX_PEOPLE + 1, {}, "65 people in one frame: the limit is 64"),
         (1, {"id": "x" * 257}, "longer than 256 characters"),
         (1, {"positions": np.zeros(300_000, np.float32)}, "needs 25 points"),
+        (1, {"embedding": np.zeros(65, np.float32)}, "at most 64 numbers"),
         (20_000, {}, "a message is past the limit of 4 MB"),
     ],
 )

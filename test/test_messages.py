@@ -1,4 +1,5 @@
 import array
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -73,13 +74,34 @@ def test_an_emotion_fills_its_message():
         ("positions", np.zeros(0), "needs 25 points"),
         ("confidences", np.zeros(3), "needs 25 confidences"),
         ("id", "x" * 1000, "longer than"),
+        ("layout", "face_68", "not a body layout"),
+        ("embedding", np.zeros(65), "at most 64"),
+        ("box", np.full(4, np.nan), "finite"),
     ],
 )
-def test_a_bad_person_is_refused(field, value, cause):
-    message = BUILDER.frame(varied_frames()[0])
+def test_a_bad_person_alone_is_skipped(field, value, cause):
+    frame, causes = varied_frames()[4], []
+    message = BUILDER.frame(frame)
     setattr(message.people[0], field, value)
+
+    back = frame_from_message(message, "body", causes.append)
+
+    assert described([back]) == described([replace(frame, people=frame.people[1:])])
+    assert len(back.people) == 2
+    assert [cause in each for each in causes] == [True]
     with pytest.raises(InputError, match=cause):
         frame_from_message(message, "body")
+
+
+def test_a_repeated_id_and_a_bad_up_cost_nobody_else():
+    frame, causes = varied_frames()[4], []
+    message = BUILDER.frame(frame)
+    message.people[1].id, message.up = message.people[0].id, np.float32([0, -9.8, 0])
+
+    back = frame_from_message(message, "body", causes.append)
+
+    assert described([back]) == described([replace(frame, people=frame.people[::2])])
+    assert len(causes) == 2
 
 
 @pytest.mark.parametrize(
@@ -97,8 +119,22 @@ def test_a_bad_person_is_refused(field, value, cause):
         ("person_id", "x" * 1000, "longer than"),
     ],
 )
-def test_a_bad_segment_is_refused(field, value, cause):
-    message = BUILDER.segments(some_segments())
+def test_a_bad_segment_alone_is_skipped(field, value, cause):
+    segments, causes = some_segments(), []
+    segments.segments.append(replace(segments.segments[0], person_id="b"))
+    message = BUILDER.segments(segments)
     setattr(message.segments[0], field, value)
-    with pytest.raises(InputError, match=cause):
-        segments_from_message(message)
+
+    back = segments_from_message(message, causes.append)
+
+    assert [segment.person_id for segment in back.segments] == ["b"]
+    assert [cause in each for each in causes] == [True]
+
+
+def test_a_presence_with_a_bad_or_repeated_id_alone_is_skipped():
+    message, causes = BUILDER.segments(some_segments()), []
+    (sound,) = message.people
+    message.people = [replace(sound, id="x" * 1000), sound, sound]
+
+    assert list(segments_from_message(message, causes.append).people) == ["a"]
+    assert len(causes) == 2

@@ -30,6 +30,7 @@ class Moment(NamedTuple):
     """The file's own count, which tells frames with equal stamps apart."""
     frame_id: str = ""
     end_of_stream: bool = False
+    up: tuple[float, ...] = ()
 
 
 Sighting = tuple[Moment, TrackedPoints | None]
@@ -130,7 +131,12 @@ def gather(sightings: Iterable[Sighting]) -> Iterator[Frame]:
 def _frame(moment: Moment, shift_ns: int, people: dict[str, TrackedPoints]) -> Frame:
     stamp_ns = max(0, moment.stamp_ns + shift_ns)
     return Frame(
-        moment.modality, stamp_ns, tuple(people.values()), moment.frame_id, moment.end_of_stream
+        moment.modality,
+        stamp_ns,
+        tuple(people.values()),
+        moment.frame_id,
+        moment.end_of_stream,
+        up=np.array(moment.up, np.float32) if moment.up else None,
     )
 
 

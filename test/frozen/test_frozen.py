@@ -1,11 +1,15 @@
 """What users stored with a release must open whole in every later one."""
 
 import json
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import acting
 import numpy as np
 import pytest
+from recording_samples import described, read
+from rosbags import rosbag1, rosbag2
 
 from emotion_perception.messages import segments_from_message
 from emotion_perception.models.archive import FORMAT_VERSION
@@ -13,7 +17,7 @@ from emotion_perception.models.file import load_model
 from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.recordings import open_recording
 from emotion_perception.recordings.bags.storage import Bag
-from emotion_perception.recordings.bags.types import typestore
+from emotion_perception.recordings.bags.types import RELEASED, typestore
 from emotion_perception.study.clips import find_appearances
 
 
@@ -47,10 +51,51 @@ def test_a_model_gives_the_probabilities_that_it_gave(stored, method):
         assert acting.predict(model, clip(stored, key)) == pytest.approx(probabilities, abs=2e-3)
 
 
-def test_the_message_types_are_those_that_old_bags_play_into(stored):
+def released_types(stored, ros1=False):
+    version = int(stored.name[1:])
+    return typestore(ros1, RELEASED[version]) if version in RELEASED else typestore(ros1)
+
+
+def test_the_definitions_that_old_bags_are_read_with_are_those_that_wrote_them(stored):
     hashes = expected(stored, "hashes")
-    assert len(hashes) == 4
-    assert hashes == {name: typestore(ros1=False).hash_rihs01(name) for name in hashes}
+    assert len(hashes) >= 4
+    assert hashes == {name: released_types(stored).hash_rihs01(name) for name in hashes}
+
+
+def test_messages_lose_no_field_and_no_constant(stored):
+    for name, parts in released_types(stored).fielddefs.items():
+        for old, new in zip(parts, typestore(False).fielddefs[name], strict=True):
+            assert set(old) <= set(new), name
+
+
+def test_an_old_message_is_a_whole_message_of_today(stored):
+    bag = Bag(stored / "topics.mcap")
+    for record in bag.records(bag.topics):
+        decode, typename = bag.decoder(record.topic), bag.topics[record.topic]
+        raw = bytes(typestore(False).serialize_cdr(decode(record.raw), typename))
+        assert bytes(typestore(False).serialize_cdr(decode(raw), typename)) == raw
+
+
+@pytest.mark.parametrize("kind", ["sqlite", "sqlite without definitions", "ros1"])
+def test_old_messages_open_from_every_kind_of_bag(stored, tmp_path, kind):
+    ros1, path, old = kind == "ros1", tmp_path / "old.bag", Bag(stored / "topics.mcap")
+    store, topics = released_types(stored, ros1), ("/bodies", "/faces")
+    with rosbag1.Writer(path) if ros1 else rosbag2.Writer(path, version=8) as writer:
+        connections = {t: writer.add_connection(t, old.topics[t], typestore=store) for t in topics}
+        for record in old.records(topics):
+            raw, typename = record.raw, old.topics[record.topic]
+            if ros1:
+                message = released_types(stored).deserialize_cdr(raw, typename)
+                message.header.seq = 0
+                raw = store.serialize_ros1(message, typename)
+            writer.write(connections[record.topic], record.time_ns, raw)
+    if "without" in kind:
+        with closing(sqlite3.connect(next(path.glob("*.db3")))) as database:
+            database.executescript(
+                "DROP TABLE message_definitions; UPDATE schema SET schema_version = 3"
+            )
+
+    assert described(read(path)) == described(read(old.path))
 
 
 def test_an_old_bags_points_are_the_same_named_points(stored):

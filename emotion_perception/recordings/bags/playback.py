@@ -45,8 +45,9 @@ class Playback:
     ) -> Iterator[tuple[Frame, int]]:
         """Yield each frame with the time of its receipt. `flush` gives those that still wait."""
         decoders = {topic: self._bag.decoder(topic) for topic in handlers}
-        count, time_ns = 0, 0
+        sound, time_ns = False, 0
         for topic, _, time_ns, raw in self._bag.records(handlers):
+            faults = self._faults
             try:
                 message = decoders[topic](raw)
                 frames = handlers[topic](message, self._stand_in_ns(topic, message, time_ns))
@@ -54,11 +55,11 @@ class Playback:
                 self.note(f"on {topic}, {error}")
                 continue
             for frame in frames:
-                count += 1
+                sound = sound or bool(frame.people) or self._faults == faults
                 yield frame, time_ns
         last = flush()
         yield from ((frame, time_ns) for frame in last)
-        if not (count or last):
+        if not (sound or last):
             raise InputError(f"none of the bag's messages can be read: {self._first_fault}")
         if self._faults:
             logger.warning(

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any
 
 from emotion_perception.errors import InputError
-from emotion_perception.messages import FRAME_TOPICS, FRAME_TYPES, frame_from_message
+from emotion_perception.messages import FRAME_TOPICS, FRAME_TYPES, OnSkip, frame_from_message
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings.bags.playback import Playback, merged
@@ -30,12 +30,13 @@ def open_bag(bag: Bag, options: ReadOptions) -> Recording | None:
 
 
 def _frames(bag: Bag, topics: dict[Modality, str]) -> Iterator[Frame]:
-    handlers = {topic: partial(_read, modality) for modality, topic in topics.items()}
-    return merged(Playback(bag).run(handlers), topics)
+    playback = Playback(bag)
+    handlers = {topic: partial(_read, kind, playback.note) for kind, topic in topics.items()}
+    return merged(playback.run(handlers), topics)
 
 
-def _read(modality: Modality, message: Any, received_ns: int) -> list[Frame]:
-    frame = frame_from_message(message, modality)
+def _read(modality: Modality, on_skip: OnSkip, message: Any, received_ns: int) -> list[Frame]:
+    frame = frame_from_message(message, modality, on_skip)
     if not frame.stamp_ns and not frame.sequence:
         frame.stamp_ns = received_ns
     frame.sequence = 0

@@ -13,9 +13,8 @@ from typing import Any
 from rosbags import rosbag1, rosbag2
 
 from emotion_perception.errors import InputError
-from emotion_perception.limits import MAX_MESSAGE_BYTES
 from emotion_perception.recordings.bags.salvage import Record, salvage
-from emotion_perception.recordings.bags.types import typestore
+from emotion_perception.recordings.bags.types import decoder
 from emotion_perception.recordings.bags.unpacking import bound_rosbags, check_packed_files
 
 logger = logging.getLogger(__name__)
@@ -52,18 +51,7 @@ class Bag:
 
     def decoder(self, topic: str) -> Callable[[bytes], Any]:
         """A function that deserialises this topic's messages, or raises `InputError`."""
-        store, typename = typestore(self.ros1), self.topics[topic]
-        deserialize = store.deserialize_ros1 if self.ros1 else store.deserialize_cdr
-
-        def decode(raw: bytes) -> Any:
-            if len(raw) > MAX_MESSAGE_BYTES and not typename.endswith("Image"):
-                raise InputError(f"a message is past the limit of {MAX_MESSAGE_BYTES >> 20} MB")
-            try:
-                return deserialize(raw, typename)
-            except _DAMAGE as error:
-                raise InputError(f"it is not a valid {typename}: {error}") from error
-
-        return decode
+        return decoder(self.topics[topic], self.ros1)
 
     def _add(self, path: Path) -> None:
         open_reader = partial(rosbag1.Reader if self.ros1 else rosbag2.Reader, path)

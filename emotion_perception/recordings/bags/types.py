@@ -1,28 +1,40 @@
-"""Our messages as rosbags knows them, without ROS."""
+"""Message types for rosbags, in today's version and in those that older bags hold."""
 
 from __future__ import annotations
 
+import math
+from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from rosbags.interfaces import Nodetype
 from rosbags.typesys import Stores, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
+from emotion_perception.errors import InputError
+from emotion_perception.limits import MAX_MESSAGE_BYTES
 from emotion_perception.messages import MessageBuilder
 
 _PACKAGE = Path(__file__).resolve().parents[2]
+_OURS = "emotion_perception/msg/"
+
+# Installing copies msg/ into the package. A checkout has it one level up.
+_CURRENT = next(p for p in (_PACKAGE / "definitions", _PACKAGE.parent / "msg") if p.is_dir())
+
+RELEASED = {1: Path(__file__).with_name("v1")}
+"""The folder of .msg files of each earlier format version."""
+
+_DEFAULTS = {"string": "", "bool": False, "float32": math.nan, "float64": math.nan}
 
 
 @cache
-def typestore(ros1: bool) -> Typestore:
-    """The standard messages and ours."""
-    # Installing copies msg/ into the package. A checkout has it one level up.
-    installed = _PACKAGE / "definitions"
+def typestore(ros1: bool, definitions: Path = _CURRENT) -> Typestore:
+    """The standard messages, and ours from a folder of .msg files."""
     types = {}
-    for file in (installed if installed.is_dir() else _PACKAGE.parent / "msg").glob("*.msg"):
-        name = f"emotion_perception/msg/{file.stem}"
-        types.update(get_types_from_msg(file.read_text(encoding="utf-8"), name))
+    for file in definitions.glob("*.msg"):
+        types.update(get_types_from_msg(file.read_text(encoding="utf-8"), _OURS + file.stem))
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
     store.register(types)
     return store
@@ -34,3 +46,58 @@ def message_builder(ros1: bool) -> MessageBuilder:
     if ros1:
         classes["std_msgs/msg/Header"] = partial(classes["std_msgs/msg/Header"], seq=0)
     return MessageBuilder(classes.__getitem__, pack=lambda values: values)
+
+
+def decoder(typename: str, ros1: bool) -> Callable[[bytes], Any]:
+    """A function that deserialises any version of a type, or raises `InputError`.
+
+    Many bags store no definitions, so the version is the one that uses up the message's bytes.
+    """
+    current = partial(typestore, ros1)
+    versions: list[Callable[[], Typestore]] = [current]
+    versions += [partial(typestore, ros1, folder) for folder in RELEASED.values()]
+
+    def decode(raw: bytes) -> Any:
+        if len(raw) > MAX_MESSAGE_BYTES and not typename.endswith("Image"):
+            raise InputError(f"a message is past the limit of {MAX_MESSAGE_BYTES >> 20} MB")
+        errors = []
+        for version in versions:
+            store = version()
+            try:
+                message = (store.deserialize_ros1 if ros1 else store.deserialize_cdr)(raw, typename)
+            except Exception as error:  # The generated parsers raise whatever they run into.
+                errors.append(error)
+            else:
+                return message if version is current else _upgraded(message, current())
+        raise InputError(f"it is not a valid {typename}: {errors[0]}")
+
+    return decode
+
+
+def _upgraded(value: Any, store: Typestore) -> Any:
+    """Rebuild an old message of ours as today's type, with defaults for the fields it lacks."""
+    if isinstance(value, list):
+        return [_upgraded(item, store) for item in value]
+    if not (typename := getattr(value, "__msgtype__", "")).startswith(_OURS):
+        return value
+    fields = {
+        name: _upgraded(getattr(value, name), store)
+        if hasattr(value, name)
+        else _default(kind, store)
+        for name, kind in store.fielddefs[typename][1]
+    }
+    return store.types[typename](**fields)
+
+
+def _default(kind: Any, store: Typestore) -> Any:
+    """Empty, false or 0, and NaN for a float: the old message did not know the value."""
+    node, detail = kind
+    if node == Nodetype.BASE:
+        return _DEFAULTS.get(detail[0], 0)
+    if node == Nodetype.NAME:
+        fields = store.fielddefs[detail][1]
+        return store.types[detail](**{name: _default(each, store) for name, each in fields})
+    item, length = detail
+    items = [_default(item, store) for _ in range(length if node == Nodetype.ARRAY else 0)]
+    is_numeric = item[0] == Nodetype.BASE and item[1][0] != "string"
+    return np.array(items, item[1][0]) if is_numeric else items

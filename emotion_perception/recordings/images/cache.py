@@ -13,7 +13,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, suppress
 from functools import cache, partial
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 
@@ -25,6 +25,7 @@ from emotion_perception.tracking.networks.weights import cache_folder
 
 logger = logging.getLogger(__name__)
 
+_ARRAYS = ("positions", "confidences", "embedding", "box", "head")
 _MEMBER = "frames"
 _COMPLETE = b"complete"
 """The archive's comment, unless its reader stopped early and it holds only the first frames."""
@@ -107,25 +108,36 @@ def _replay(entry: Path) -> Generator[Frame, None, tuple[int, bool]]:
 
 
 def _read_frame(line: bytes, file: IO[bytes]) -> Frame:
-    def floats(count: int) -> Points:
-        return np.frombuffer(file.read(4 * count), "<f4").copy()
+    def floats(size: int | None) -> Any:
+        return None if size is None else np.frombuffer(file.read(4 * size), "<f4").copy()
 
-    modality, stamp_ns, frame_id, headers = json.loads(line)
-    people = []
-    for person_id, layout_name, space, has_confidences in headers:
-        layout = find_layout(layout_name)
-        positions = floats(3 * len(layout.points)).reshape(-1, 3)
-        confidences = floats(len(layout.points)) if has_confidences else None
-        people.append(TrackedPoints(person_id, layout, space, positions, confidences))
-    return Frame(modality, stamp_ns, tuple(people), frame_id)
+    modality, stamp_ns, frame_id, up_size, headers = json.loads(line)
+    up, people = floats(up_size), []
+    for person_id, layout, space, sizes in headers:
+        positions, *others = map(floats, sizes)
+        people.append(
+            TrackedPoints(person_id, find_layout(layout), space, positions.reshape(-1, 3), *others)
+        )
+    return Frame(modality, stamp_ns, tuple(people), frame_id, up=up)
 
 
 def _frame_bytes(frame: Frame) -> bytes:
-    """A line of JSON, then each person's numbers."""
-    headers = [(p.id, p.layout.name, p.space, p.confidences is not None) for p in frame.people]
-    line = json.dumps((frame.modality, frame.stamp_ns, frame.frame_id, headers)) + "\n"
-    arrays = (a for p in frame.people for a in (p.positions, p.confidences) if a is not None)
-    return line.encode() + b"".join(array.astype("<f4").tobytes() for array in arrays)
+    """A line of JSON with the sizes of the frame's arrays, then their numbers."""
+    numbers = bytearray()
+
+    def add(values: Points | None) -> int | None:
+        if values is None:
+            return None
+        numbers.extend(values.astype("<f4").tobytes())
+        return values.size
+
+    up_size = add(frame.up)
+    headers = [
+        (p.id, p.layout.name, p.space, [add(getattr(p, name)) for name in _ARRAYS])
+        for p in frame.people
+    ]
+    line = json.dumps((frame.modality, frame.stamp_ns, frame.frame_id, up_size, headers))
+    return f"{line}\n".encode() + numbers
 
 
 class _Draft:

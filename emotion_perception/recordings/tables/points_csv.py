@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from emotion_perception.errors import InputError
-from emotion_perception.limits import MAX_PEOPLE
+from emotion_perception.limits import MAX_EMBEDDING_SIZE, MAX_PEOPLE
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import LAYOUTS, Layout, find_layout
 from emotion_perception.points.names import MODALITIES, Modality
@@ -45,6 +46,14 @@ OWN_COLUMNS = (
     "end_of_stream",
 )
 """What we write before the points, so that nothing needs to be inferred."""
+
+VECTOR_COLUMNS = {
+    "embedding": tuple(f"embedding_{index}" for index in range(MAX_EMBEDDING_SIZE)),
+    "box": ("box_xmin", "box_ymin", "box_xmax", "box_ymax"),
+    "head": ("head_position_x", "head_position_y", "head_position_z"),
+    "up": ("up_x", "up_y", "up_z"),
+}
+"""The columns of the optional fields of `TrackedPoints` and `Frame`, which are in optical axes."""
 
 _TIME_NAMES = ("time", "time_s", "time_sec", "time_seconds", "timestamp", "t")
 _MIN_POINTS = 4
@@ -266,11 +275,25 @@ def _own_rows(table: Table) -> Iterator[Sighting]:
             found = find_track(layout).people(lines, ids, own_convention(layout, space))
             people.update(zip(indices, found, strict=True))
         stamps = table.stamps(block, table.keys["time"], NS_PER_S)
+        vectors = {name: _vectors(table, block, names) for name, names in VECTOR_COLUMNS.items()}
+        ups = vectors.pop("up")
         for index, (row, stamp_ns) in enumerate(zip(rows, stamps, strict=True)):
             modality = _modality(row["modality"], block[index][0])
             ended = row["end_of_stream"].lower() in ("1", "true")
-            moment = Moment(modality, stamp_ns, row["frame"], row["frame_id"], ended)
-            yield moment, people.get(index)
+            up = tuple(ups.get(index, ()))
+            person = people.get(index)
+            fields = {name: found[index] for name, found in vectors.items() if index in found}
+            yield (
+                Moment(modality, stamp_ns, row["frame"], row["frame_id"], ended, up),
+                replace(person, **fields) if person and fields else person,
+            )
+
+
+def _vectors(table: Table, block: list[Line], names: tuple[str, ...]) -> dict[int, Any]:
+    """The numbers in these columns, by the index of each row that has some."""
+    columns = [column for column in map(table.column, names) if column is not None]
+    rows = table.numbers(block, columns) if columns else ()
+    return {i: row[given] for i, row in enumerate(rows) if (given := ~np.isnan(row)).any()}
 
 
 def _modality(text: str, line: int) -> Modality:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import tempfile
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -13,9 +14,11 @@ from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoi
 from emotion_perception.points.layouts import Layout
 from emotion_perception.recordings.recording import parse_axes
 from emotion_perception.recordings.tables.delimited import column_key, text_cell
-from emotion_perception.recordings.tables.points_csv import OWN_COLUMNS, own_convention
-
-_XYZ, _CONFIDENCE = ("x", "y", "z"), ("confidence",)
+from emotion_perception.recordings.tables.points_csv import (
+    OWN_COLUMNS,
+    VECTOR_COLUMNS,
+    own_convention,
+)
 
 
 class _Header:
@@ -24,17 +27,18 @@ class _Header:
     def __init__(self) -> None:
         self.names = list(OWN_COLUMNS)
         self._by_key: dict[str, int] = {}
-        self._places: dict[tuple[Layout, tuple[str, ...]], list[int]] = {}
+        self._places: dict[tuple[str, ...], list[int]] = {}
 
-    def fill(self, row: list[str], layout: Layout, parts: tuple[str, ...], values: Points) -> None:
-        """Put (points, len(parts)) values in their columns, adding those that are new."""
-        if (layout, parts) not in self._places:
-            names = (f"{point}_{part}" for point in layout.points for part in parts)
-            self._places[layout, parts] = [self._place(name) for name in names]
+    def fill(self, row: list[str], names: tuple[str, ...], values: Points | None) -> None:
+        """Put the values in the first of these columns, adding those that are new."""
+        if values is None:
+            return
+        if (names := names[: values.size]) not in self._places:
+            self._places[names] = [self._place(name) for name in names]
         row += [""] * (len(self.names) - len(row))
         # NumPy writes the fewest digits that give the same float32 back.
         texts = values.astype(np.float32).astype(str).ravel().tolist()
-        for place, text in zip(self._places[layout, parts], texts, strict=True):
+        for place, text in zip(self._places[names], texts, strict=True):
             row[place] = "" if text == "nan" else text
 
     def _place(self, name: str) -> int:
@@ -67,12 +71,20 @@ def _rows(frames: Iterable[Frame], header: _Header) -> Iterator[list[str]]:
         for person in frame.people:
             layout = person.layout
             row = [time, text_cell(person.id), frame.modality, layout.name, person.space, *shared]
-            header.fill(row, layout, _XYZ, _in_own_axes(person))
-            if person.confidences is not None:
-                header.fill(row, layout, _CONFIDENCE, person.confidences)
+            header.fill(row, _columns(layout, "x", "y", "z"), _in_own_axes(person))
+            header.fill(row, _columns(layout, "confidence"), person.confidences)
+            for name, columns in VECTOR_COLUMNS.items():
+                header.fill(row, columns, getattr(frame if name == "up" else person, name))
             yield row
         if not frame.people:
-            yield [time, "", frame.modality, "", "", *shared]
+            row = [time, "", frame.modality, "", "", *shared]
+            header.fill(row, VECTOR_COLUMNS["up"], frame.up)
+            yield row
+
+
+@cache
+def _columns(layout: Layout, *parts: str) -> tuple[str, ...]:
+    return tuple(f"{point}_{part}" for point in layout.points for part in parts)
 
 
 def _in_own_axes(person: TrackedPoints) -> Points:

@@ -75,6 +75,17 @@ def test_a_bad_message_is_skipped_with_a_warning(tmp_path, caplog):
     assert "skipped 1 bad" in caplog.text
 
 
+def test_a_malformed_person_in_every_message_silences_nobody_else(tmp_path, caplog):
+    frame = varied_frames()[2]
+    message = message_builder(False).frame(frame)
+    message.people[0].layout = "kinect_v9"
+    raw = bytes(typestore(False).serialize_cdr(message, FRAME_TYPES["body"]))
+    path = record(tmp_path / "bag", [("/bodies", 1, raw), ("/bodies", 2, raw)])
+    assert described(read(path)) == described([replace(frame, people=frame.people[1:])] * 2)
+    assert "skipped 2 bad" in caplog.text
+    assert "kinect_v9" in caplog.text
+
+
 def test_a_bag_without_our_topics_lists_its_own(tmp_path):
     write_emotions(tmp_path / "a.mcap", [emotion()], 0)
     with pytest.raises(InputError, match=r"/emotion \(emotion_perception/msg/Emotion\)"):

@@ -3,6 +3,7 @@ from itertools import islice
 import numpy as np
 import pytest
 from filming import assert_same_frames
+from recording_samples import described, varied_frames
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame, TrackedPoints
@@ -49,6 +50,13 @@ def test_the_second_reading_is_the_same_and_tracks_nothing(video, folder):
     assert_same_frames(list(video.read()), list(video.read()))
     assert video.runs == 1
     assert folder.stat().st_mode & 0o077 == 0
+
+
+def test_every_field_of_a_frame_is_kept(video):
+    video.frames = varied_frames()[:-2]
+    list(video.read())
+    assert described(video.read()) == described(video.frames)
+    assert video.runs == 1
 
 
 def test_another_file_or_setting_is_tracked_anew(video):

@@ -1,0 +1,11 @@
+# The segmenter's answer to one BodyJoints message, so that silence never means "still".
+
+std_msgs/Header header
+Presence[] people
+
+# The windows that are due. Usually none.
+Segment[] segments
+
+# As in BodyJoints.
+bool end_of_stream
+uint64 sequence
