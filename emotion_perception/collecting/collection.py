@@ -3,19 +3,17 @@
 from __future__ import annotations
 
 import csv
-import fcntl
 import io
 import logging
 import os
 import re
-import shutil
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
 from emotion_perception.errors import InputError
 from emotion_perception.labels import canonical_label
-from emotion_perception.outputs import whole_file
+from emotion_perception.outputs import locked, whole_file
 from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import write_recording
 from emotion_perception.recordings.recording import naming
@@ -69,12 +67,8 @@ class Collection:
         """Two sensors may record into one study."""
         with naming(self.folder):
             (self.folder / _TAKES).mkdir(parents=True, exist_ok=True)
-            descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        with locked(self.folder):
             yield
-        finally:
-            os.close(descriptor)
 
     def _next_number(self) -> int:
         # A row may outlive its bag, and must not come to mean a new one.
@@ -118,8 +112,6 @@ class Collection:
         with whole_file(self.manifest, overwrite=True) as scratch:
             text = "".join([*lines, _line(row, table.delimiter), ending])
             scratch.write_text(text, encoding="utf-8", newline="")
-            if self.manifest.exists():
-                shutil.copymode(self.manifest, scratch)
 
 
 def _line(cells: Sequence[str], delimiter: str) -> str:

@@ -20,7 +20,7 @@ _READERS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys((".csv", ".tsv", ".txt"), _TABLES),
     ".json": ("kinect_json",),
     ".npy": ("npy",),
-    **dict.fromkeys((".mcap", ".db3", ".bag", ".active"), _BAGS),
+    **dict.fromkeys((".mcap", ".db3", ".bag", ".active", ".zstd"), _BAGS),
     **dict.fromkeys((*STILLS, *VIDEOS), _IMAGES),
 }
 """The modules to ask in turn, imported only then. All but the last may answer None."""

@@ -46,7 +46,9 @@ class Playback:
         """Yield each frame with the time of its receipt. `flush` gives those that still wait."""
         decoders = {topic: self._bag.decoder(topic) for topic in handlers}
         sound, time_ns = False, 0
-        for topic, _, time_ns, raw in self._bag.records(handlers):
+        read = 0
+        for topic, time_ns, raw in self._bag.records(handlers):
+            read += 1
             faults = self._faults
             try:
                 message = decoders[topic](raw)
@@ -59,8 +61,15 @@ class Playback:
                 yield frame, time_ns
         last = flush()
         yield from ((frame, time_ns) for frame in last)
+        damage = self._bag.damage()
         if not (sound or last):
-            raise InputError(f"none of the bag's messages can be read: {self._first_fault}")
+            raise InputError(
+                f"none of the bag's messages can be read: {damage or self._first_fault}"
+            )
+        if damage:
+            lost = self._bag.count(handlers) - read
+            counted = f", and lost at least {lost}" if lost > 0 else ""
+            logger.warning("%s: %s. Read %d messages%s", self._bag.path, damage, read, counted)
         if self._faults:
             logger.warning(
                 "%s: skipped %d bad messages, wholly or in part. The first: %s",

@@ -1,95 +1,140 @@
-"""Any bag as topics and messages: MCAP or SQLite, as a folder or a lone file, and ROS 1."""
+"""Any bag as topics and messages: MCAP, SQLite or ROS 1, as a lone file or a folder of parts."""
 
 from __future__ import annotations
 
 import logging
 import re
+import tempfile
+import weakref
 from collections.abc import Callable, Collection, Iterator
-from contextlib import suppress
-from functools import partial
+from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from rosbags import rosbag1, rosbag2
+from ruamel.yaml import YAML, YAMLError
 
 from emotion_perception.errors import InputError
-from emotion_perception.recordings.bags.salvage import Record, salvage
+from emotion_perception.outputs import scratch_folder
+from emotion_perception.recordings.bags.chunked import ChunkedFile
+from emotion_perception.recordings.bags.containers import MCAP, ROS1
+from emotion_perception.recordings.bags.sqlite import SqliteFile
 from emotion_perception.recordings.bags.types import decoder
-from emotion_perception.recordings.bags.unpacking import bound_rosbags, check_packed_files
+from emotion_perception.recordings.bags.unpacking import ZSTD_MAGIC, unpack, unpack_file
 
 logger = logging.getLogger(__name__)
 
-Source = Callable[[Collection[str]], Iterator[Record]]
-"""Streams the records of some topics."""
+_PART = re.compile(r"(.*?)(?:_[-\d]{19})?(?:_(\d+))?\.(?:mcap|db3|bag)(?:\.zstd|\.active)?", re.I)
+"""A bag's name, the date that ROS 1 may give each part, and the part's number."""
 
-# rosbags meets damage with the errors of whatever it calls: struct, YAML, SQLite, zstd and more.
-_DAMAGE = Exception
+
+class BagMessage(NamedTuple):
+    """One message, still serialised."""
+
+    topic: str
+    time_ns: int
+    """When the recorder received it."""
+    raw: bytes
 
 
 class Bag:
-    """A bag, whole or damaged. It holds nothing open."""
+    """A bag, whole or damaged. It holds no file open."""
 
     def __init__(self, path: Path) -> None:
-        self.path = path
-        self.ros1 = path.is_file() and path.suffix.lower() in (".bag", ".active")
-        self.format = "ros1_bag" if self.ros1 else "ros2_bag"
-        self.topics: dict[str, str] = {}
-        """The type of each topic that has messages."""
-        self._sources: list[Source] = []
-        bound_rosbags()
-        self._add(path)
-
-    def records(self, topics: Collection[str]) -> Iterator[Record]:
-        """Stream these topics' messages, still serialised, in the order of their receipt."""
-        for source in self._sources:
+        self.path, self.ros1 = path, False
+        self._parts: list[tuple[Path, ChunkedFile | SqliteFile]] = []
+        unreadable = []
+        for file in _parts_of(path) if path.is_dir() else [path]:
             try:
-                yield from source(topics)
-            except InputError:
-                raise
-            except _DAMAGE as error:
-                logger.warning("%s is damaged, and part of it was left out: %s", self.path, error)
+                self._parts.append((file, self._open(file)))
+            except InputError as error:
+                unreadable.append(str(error) if file == path else f"{file.name}: {error}")
+        if not self._parts:
+            raise InputError(unreadable[0])
+        for cause in unreadable:
+            logger.warning("%s: left out %s", path, cause)
+        if not path.is_dir() and len(listed := _listed(path.parent)) > 1 and path in listed:
+            logger.warning("%s is one of %d parts: name its folder to read all", path, len(listed))
+        self.format = "ros1_bag" if self.ros1 else "ros2_bag"
+        self.topics = {t: kind for _, part in self._parts for t, kind in part.topics.items()}
+        """The type of each topic that has messages."""
+
+    def records(self, topics: Collection[str]) -> Iterator[BagMessage]:
+        """Stream these topics' messages in the order of their receipt."""
+        for _, part in self._parts:
+            for topic, time_ns, raw in part.records(topics):
+                # A ROS 2 message starts with a zero byte, unless it was compressed on its own.
+                packed = not self.ros1 and raw.startswith(ZSTD_MAGIC)
+                yield BagMessage(topic, time_ns, unpack(raw, "zstd") if packed else raw)
 
     def decoder(self, topic: str) -> Callable[[bytes], Any]:
         """A function that deserialises this topic's messages, or raises `InputError`."""
         return decoder(self.topics[topic], self.ros1)
 
-    def _add(self, path: Path) -> None:
-        open_reader = partial(rosbag1.Reader if self.ros1 else rosbag2.Reader, path)
-        check_packed_files(path)
-        # rosbags would overlook the messages that a crash left in SQLite's log.
-        if not _has_unmerged_log(path):
-            with suppress(_DAMAGE), open_reader() as reader:
-                self.topics |= {c.topic: c.msgtype for c in reader.connections if c.msgcount}
-                self._sources.append(partial(_indexed, open_reader))
-                return
-        if path.is_dir():
-            self._add_files(path)
-            return
-        topics = {record.topic: record.typename for record in salvage(path, None)}
-        if not topics and path == self.path:
-            raise InputError("this is not a bag, or it is cut short before its first message")
-        logger.warning("%s was cut short or not closed: reading what is there", path)
-        self.topics |= topics
-        self._sources.append(partial(salvage, path))
+    def count(self, topics: Collection[str]) -> int:
+        """How many messages these topics had, as far as that can still be told."""
+        return sum(part.counts[topic] for _, part in self._parts for topic in topics)
 
-    def _add_files(self, folder: Path) -> None:
-        files = [file for file in folder.iterdir() if file.suffix in (".mcap", ".db3")]
-        if not files:
-            raise InputError("this folder is not a bag: it has no .mcap or .db3 file")
-        if len({re.sub(r"_\d+$", "", file.stem) for file in files}) > 1:
-            raise InputError("this folder holds several bags: name one of its files")
-        logger.warning("%s was not closed properly: reading its files one by one", folder)
-        for file in sorted(files, key=lambda file: (len(file.name), file.name)):
-            self._add(file)
+    def damage(self) -> str:
+        """What is wrong with its files, from what has been read so far. Empty if nothing is."""
+        faults = []
+        for file, part in self._parts:
+            name = "it" if file == self.path else file.name
+            if part.cut_short:
+                faults.append(f"{name} was cut short or not closed")
+            elif size := sum(part.damaged.values()):
+                faults.append(f"{name} is damaged: about {-(-size // 1000):,} kB cannot be read")
+        return "; ".join(faults)
+
+    def _open(self, file: Path) -> ChunkedFile | SqliteFile:
+        whole = True
+        if _magic(file).startswith(ZSTD_MAGIC):
+            packed, file = file, self._scratch / str(len(self._parts))
+            whole = unpack_file(packed, file)
+        magic = _magic(file)
+        self.ros1 |= magic.startswith(ROS1.magic)
+        container = next((c for c in (MCAP, ROS1) if magic.startswith(c.magic)), None)
+        if not (container or magic.startswith(b"SQLite format 3")):
+            raise InputError("this is not a bag, or its first bytes are damaged")
+        part = ChunkedFile(file, container) if container else SqliteFile(file)
+        part.cut_short |= not whole
+        return part
+
+    @cached_property
+    def _scratch(self) -> Path:
+        """A folder for unpacked files, which lasts as long as this object."""
+        stack = ExitStack()
+        weakref.finalize(self, stack.close)
+        return stack.enter_context(scratch_folder(Path(tempfile.gettempdir())))
 
 
-def _has_unmerged_log(path: Path) -> bool:
-    logs = path.glob("*.db3-wal") if path.is_dir() else [Path(f"{path}-wal")]
-    return any(log.is_file() and log.stat().st_size for log in logs)
+def _magic(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(16)
 
 
-def _indexed(open_reader: Callable[[], Any], topics: Collection[str]) -> Iterator[Record]:
-    with open_reader() as reader:
-        if connections := [c for c in reader.connections if c.topic in topics]:
-            for connection, time_ns, raw in reader.messages(connections):
-                yield Record(connection.topic, connection.msgtype, time_ns, raw)
+def _listed(folder: Path) -> list[Path]:
+    """The parts that a ROS 2 bag's metadata names, or none if that cannot be read."""
+    with suppress(OSError, YAMLError, LookupError, TypeError, ValueError, RecursionError):
+        metadata = YAML(typ="safe").load(folder / "metadata.yaml")["rosbag2_bagfile_information"]
+        return [folder / Path(name).name for name in metadata["relative_file_paths"]]
+    return []
+
+
+def _parts_of(folder: Path) -> list[Path]:
+    listed = _listed(folder)
+    if files := [file for file in listed if file.is_file()]:
+        if missing := [file.name for file in listed if file not in files]:
+            logger.warning("%s lacks some of its parts: %s", folder, ", ".join(missing))
+        return files
+    parts = {file: match for file in folder.iterdir() if (match := _PART.fullmatch(file.name))}
+    # ROS's player leaves an unpacked copy beside a compressed file.
+    parts = {file: match for file, match in parts.items() if Path(f"{file}.zstd") not in parts}
+    if not parts:
+        raise InputError("this folder holds no bag and no images")
+    numbers = {int(match[2] or -1): file for file, match in parts.items()}
+    if len({match[1] for match in parts.values()}) > 1 or len(numbers) < len(parts):
+        raise InputError("this folder holds several bags: name one of its files")
+    if gaps := max(numbers) - max(min(numbers), 0) + 1 - len(numbers.keys() - {-1}):
+        logger.warning("%s lacks %d of its parts", folder, gaps)
+    return [numbers[number] for number in sorted(numbers)]

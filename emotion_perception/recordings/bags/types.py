@@ -26,6 +26,7 @@ _CURRENT = next(p for p in (_PACKAGE / "definitions", _PACKAGE.parent / "msg") i
 RELEASED = {1: Path(__file__).with_name("v1")}
 """The folder of .msg files of each earlier format version."""
 
+_HEADER_TYPES = ("std_msgs/msg/Header", "builtin_interfaces/msg/Time")
 _DEFAULTS = {"string": "", "bool": False, "float32": math.nan, "float64": math.nan}
 
 
@@ -55,7 +56,10 @@ def decoder(typename: str, ros1: bool) -> Callable[[bytes], Any]:
     """
     current = partial(typestore, ros1)
     versions: list[Callable[[], Typestore]] = [current]
-    versions += [partial(typestore, ros1, folder) for folder in RELEASED.values()]
+    if typename.startswith(_OURS):
+        versions += [partial(typestore, ros1, folder) for folder in RELEASED.values()]
+    else:
+        versions.append(_realsense_viewer_types if ros1 else _galactic_types)
 
     def decode(raw: bytes) -> Any:
         if len(raw) > MAX_MESSAGE_BYTES and not typename.endswith("Image"):
@@ -72,6 +76,22 @@ def decoder(typename: str, ros1: bool) -> Callable[[bytes], Any]:
         raise InputError(f"it is not a valid {typename}: {errors[0]}")
 
     return decode
+
+
+@cache
+def _galactic_types() -> Typestore:
+    """Up to Galactic, a `Marker` had no texture."""
+    return get_typestore(Stores.ROS2_GALACTIC)
+
+
+@cache
+def _realsense_viewer_types() -> Typestore:
+    """librealsense adds the metres in one step of depth to every `Image`."""
+    types, store = dict(typestore(True).fielddefs), get_typestore(Stores.EMPTY)
+    constants, fields = types[name := "sensor_msgs/msg/Image"]
+    types[name] = constants, [*fields, ("depth_units", (Nodetype.BASE, ("float32", 0)))]
+    store.register({key: types[key] for key in (name, *_HEADER_TYPES)})
+    return store
 
 
 def _upgraded(value: Any, store: Typestore) -> Any:

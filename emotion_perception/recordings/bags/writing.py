@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import sqlite3
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, Final
 
 from rosbags import rosbag1, rosbag2
 
+from emotion_perception.errors import InputError
 from emotion_perception.messages import EMOTION_TYPE, FRAME_TOPICS, FRAME_TYPES
 from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import NS_PER_S, Frame
-from emotion_perception.points.stamps import RESET_NS
+from emotion_perception.points.stamps import jumped_back
 from emotion_perception.recordings.bags.types import message_builder, typestore
 
 _PAUSE_NS = NS_PER_S // 10
@@ -51,7 +55,7 @@ def _received(frames: Iterable[Frame]) -> Iterator[tuple[int, Frame]]:
         # A stream that is only behind the other one, as on another clock, has not started again.
         stepped_back = frame.stamp_ns < last_ns.get(frame.modality, 0)
         last_ns[frame.modality] = frame.stamp_ns
-        if stepped_back and time_ns - (frame.stamp_ns + offset_ns) >= RESET_NS:
+        if stepped_back and jumped_back(time_ns, frame.stamp_ns + offset_ns):
             offset_ns = time_ns + _PAUSE_NS - frame.stamp_ns
         time_ns = max(time_ns, frame.stamp_ns + offset_ns)
         yield time_ns, frame
@@ -62,19 +66,34 @@ def write_messages(path: Path, messages: Iterable[tuple[str, str, int, Any]]) ->
     ros1, suffix = _is_ros1(path), path.suffix.lower()
     store = typestore(ros1)
     serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
-    # rosbags writes only folders, so a lone file is taken out of one.
-    folder = path.with_name("bag") if suffix in (".mcap", ".db3") else path
-    plugin = rosbag2.StoragePlugin.SQLITE3 if suffix == ".db3" else rosbag2.StoragePlugin.MCAP
-    writer: Any = (
-        rosbag1.Writer(path)
-        if ros1
-        else rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=plugin)
-    )
     connections = {}
-    with writer:
+    with _writer(path, suffix) as writer:
         for topic, typename, time_ns, message in messages:
             if topic not in connections:
                 connections[topic] = writer.add_connection(topic, typename, typestore=store)
             writer.write(connections[topic], time_ns, serialize(message, typename))
-    if folder != path:
-        next(folder.glob(f"*{suffix}")).rename(path)
+    # rosbags writes only folders, so a lone file is taken out of one.
+    if suffix in (".mcap", ".db3"):
+        next(path.with_name("bag").glob(f"*{suffix}")).rename(path)
+
+
+@contextmanager
+def _writer(path: Path, suffix: str) -> Iterator[Any]:
+    with ExitStack() as stack:
+        folder, plugin = path.with_name("bag") if suffix else path, rosbag2.StoragePlugin.MCAP
+        if suffix == ".db3":
+            # rosbags puts the path into a URI unescaped, so it gets a link with a plain name.
+            link = Path(stack.enter_context(TemporaryDirectory()), "link")
+            if set("#?%") & set(str(link)):
+                raise InputError("a .db3 cannot be written while TMPDIR has #, ? or % in it")
+            link.symlink_to(path.parent.resolve())
+            folder, plugin = link / "bag", rosbag2.StoragePlugin.SQLITE3
+        try:
+            with (
+                rosbag1.Writer(path)
+                if suffix == ".bag"
+                else rosbag2.Writer(folder, version=_METADATA_VERSION, storage_plugin=plugin)
+            ) as writer:
+                yield writer
+        except sqlite3.OperationalError as error:  # As when the disk is full.
+            raise OSError(str(error)) from error

@@ -1,9 +1,13 @@
+import os
 import shutil
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
 
+import numpy as np
 import pytest
+from mcap import writer as mcap
+from mcap.reader import make_reader
 from recording_samples import STEP_NS, TODAY_NS, described, emotion, read, varied_frames
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
@@ -14,10 +18,10 @@ from emotion_perception.recordings import open_recording, write_emotions, write_
 from emotion_perception.recordings.bags.types import message_builder, typestore
 
 
-def record(path, messages, compression=CompressionMode.NONE):
+def record(path, messages, compression=CompressionMode.NONE, plugin=StoragePlugin.MCAP):
     """Record (topic, receipt time, frame or raw bytes) as `ros2 bag record` would."""
     store, builder, connections = typestore(False), message_builder(False), {}
-    writer = Writer(path, version=9, storage_plugin=StoragePlugin.MCAP)
+    writer = Writer(path, version=9, storage_plugin=plugin)
     writer.set_compression(compression, CompressionFormat.ZSTD)
     with writer:
         for topic, time_ns, frame in messages:
@@ -108,6 +112,112 @@ def test_a_bag_cut_short_gives_what_is_there(tmp_path, caplog, name):
     assert 0.4 < len(found) / len(frames) < 0.7
     assert described(found) == described(frames[: len(found)])
     assert "cut short" in caplog.text
+
+
+def zero(file, share, size=8192):
+    content = bytearray(file.read_bytes())
+    start = int(len(content) * share)
+    content[start : start + size] = bytes(size)
+    file.write_bytes(content)
+
+
+def assert_a_sound_part(found, frames, lost_at_most):
+    whole = set(map(repr, described(frames)))
+    assert set(map(repr, described(found))) <= whole
+    assert 0 < len(frames) - len(found) <= lost_at_most
+
+
+@pytest.mark.parametrize("share", [0.02, 0.25, 0.5, 0.8])
+@pytest.mark.parametrize("name", ["a.mcap", "a.bag", "a.db3"])
+def test_zeroed_bytes_cost_only_the_messages_there_and_are_reported(tmp_path, caplog, name, share):
+    frames, path = varied_frames(count=1200), tmp_path / name
+    write_recording(path, frames)
+    zero(path, share)
+
+    found = read(path)
+
+    assert_a_sound_part(found, frames, 60)
+    assert f"Read {len(found)} messages" in caplog.text
+    assert "damaged" in caplog.text
+    if name != "a.db3":
+        assert f"lost at least {len(frames) - len(found)}" in caplog.text
+
+
+@pytest.mark.parametrize("ros1", [False, True])
+def test_damage_anywhere_never_changes_a_frame_or_passes_in_silence(tmp_path, caplog, ros1):
+    frames, path = varied_frames(count=60), tmp_path / ("a.bag" if ros1 else "a.mcap")
+    write_recording(path, frames)
+    content = path.read_bytes()
+    for share in np.linspace(0.01, 0.9, 40):
+        path.write_bytes(content)
+        zero(path, share, 3000)
+        caplog.clear()
+        if len(found := read(path)) < len(frames):
+            assert_a_sound_part(found, frames, 20)
+            assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("compression", ["NONE", "LZ4", "ZSTD"])
+@pytest.mark.parametrize("chunking", [False, True])
+def test_mcaps_own_writer_is_read_in_order_of_time(tmp_path, caplog, compression, chunking):
+    frames, builder = varied_frames(count=200)[:-2], message_builder(False)
+    with (tmp_path / "a.mcap").open("wb") as file:
+        writer = mcap.Writer(file, 20_000, mcap.CompressionType[compression], use_chunking=chunking)
+        writer.start("ros2")
+        for modality, typename in FRAME_TYPES.items():
+            schema = writer.register_schema(typename, "ros2msg", b"")
+            channel = writer.register_channel(f"/{modality}", "cdr", schema)
+            for frame in (frame for frame in frames if frame.modality == modality):
+                raw = typestore(False).serialize_cdr(builder.frame(frame), typename)
+                writer.add_message(channel, frame.stamp_ns, bytes(raw), 0)
+        writer.finish()
+    assert described(read(tmp_path / "a.mcap")) == described(frames)
+    assert not caplog.text
+
+    if chunking:  # Too few bytes to break a record: only the checksum tells.
+        with (tmp_path / "a.mcap").open("r+b") as file:
+            file.seek(make_reader(file).get_summary().chunk_indexes[3].chunk_start_offset + 400)
+            file.write(bytes(8))
+        assert_a_sound_part(read(tmp_path / "a.mcap"), frames, 40)
+        assert "damaged" in caplog.text
+
+
+@pytest.mark.parametrize("plugin", list(StoragePlugin))
+@pytest.mark.parametrize("mode", [CompressionMode.FILE, CompressionMode.MESSAGE])
+def test_a_compressed_bag_opens_by_its_folder_and_by_its_file(tmp_path, mode, plugin):
+    folder = record(tmp_path / "bag", on_topics(varied_frames()), mode, plugin)
+    (file,) = folder.glob("bag*")
+    assert described(read(file)) == described(read(folder)) == described(varied_frames())
+
+
+@pytest.mark.parametrize("name", ["a_{}.mcap", "a_{}.db3", "a_2024-01-01-10-00-{0:02}_{0}.bag"])
+def test_a_split_bag_is_read_in_order_and_a_missing_part_is_named(tmp_path, caplog, name):
+    frames = varied_frames(count=12)[:-2]
+    for part in range(12):
+        write_recording(tmp_path / name.format(part), frames[2 * part : 2 * part + 2])
+    assert described(read(tmp_path)) == described(frames)
+    assert not caplog.text
+
+    (tmp_path / name.format(3)).unlink()
+    assert described(read(tmp_path)) == described(frames[:6] + frames[8:])
+    assert "lacks 1 of its parts" in caplog.text
+
+
+def test_one_part_of_a_split_bag_says_that_there_are_more(tmp_path, caplog):
+    write_recording(tmp_path / "a_0.db3", varied_frames())
+    listing = "rosbag2_bagfile_information: {relative_file_paths: [a/a_0.db3, a/a_1.db3]}"
+    (tmp_path / "metadata.yaml").write_text(listing)
+    assert described(read(tmp_path / "a_0.db3")) == described(read(tmp_path))
+    assert "one of 2 parts" in caplog.text
+    assert "lacks some of its parts: a_1.db3" in caplog.text
+
+
+@pytest.mark.parametrize("folder", ["take #1", "what?", "100%25", os.fsdecode(b"caf\xe9")])
+@pytest.mark.parametrize("name", ["a.db3", "a.mcap", "a.bag", "a"])
+def test_any_folder_name_works_and_nothing_lands_outside(tmp_path, folder, name):
+    write_recording(tmp_path / folder / name, varied_frames())
+    assert described(read(tmp_path / folder / name)) == described(varied_frames())
+    assert [path.name for path in tmp_path.iterdir()] == [folder]
 
 
 def test_a_compressed_bag_cut_short_gives_its_whole_chunks(tmp_path):
