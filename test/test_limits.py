@@ -131,7 +131,7 @@ segments_from_message(message_builder(False).segments(Segments(1, {{}}, [one] * 
 def test_a_page_with_too_much_data(tmp_path):
     program = f"""
 from emotion_perception.pages.writing import write_page
-write_page({str(tmp_path / "huge.html")!r}, "timeline", {{"reel": "x" * {limits.MAX_PAGE_BYTES}}})
+write_page({str(tmp_path / "huge.html")!r}, "timeline", {{"data": "x" * {limits.MAX_PAGE_BYTES}}})
 """
     assert "a page may hold 256 MB" in capped("-c", program).stderr
     assert not list(tmp_path.iterdir())

@@ -57,7 +57,7 @@ def add_overwrite(parser: Parser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace a file that exists")
 
 
-def add_method(parser: Parser, group: argparse._ActionsContainer, *, required: bool) -> None:
+def add_method(parser: Parser, group: Any, *, required: bool) -> None:
     advice = "how to learn: start with stats_ridge for bodies, or shape_net for faces"
     group.add_argument("--method", choices=METHODS, required=required, help=advice)
     add_settings(parser, "the method")

@@ -31,7 +31,7 @@ _OWN_COLUMNS = {
 
 
 @dataclass
-class _Clip:
+class _LabelledClip:
     row: Row
     """Its first mention."""
     cells: dict[Column, str] = field(default_factory=dict)
@@ -89,7 +89,7 @@ def fleiss_kappa(counts: NDArray[np.int64]) -> float | None:
     return float((observed - chance) / (1 - chance))
 
 
-def _agreement(clips: Sequence[_Clip], raters: int, kept: Counter[str]) -> dict[str, Any]:
+def _agreement(clips: Sequence[_LabelledClip], raters: int, kept: Counter[str]) -> dict[str, Any]:
     """The figures are of the clips that everyone labelled, as Fleiss' kappa requires."""
     labels = sorted({label for clip in clips for label in clip.votes.values()})
     complete = [Counter(clip.votes.values()) for clip in clips if len(clip.votes) == raters]
@@ -110,10 +110,10 @@ def _agreement(clips: Sequence[_Clip], raters: int, kept: Counter[str]) -> dict[
     }
 
 
-def _gather(sheets: Sequence[Sheet]) -> tuple[dict[Column, str], list[_Clip]]:
+def _gather(sheets: Sequence[Sheet]) -> tuple[dict[Column, str], list[_LabelledClip]]:
     """Every column and every clip, in the order of first mention."""
     header: dict[Column, str] = {}
-    clips: dict[tuple[object, ...], _Clip] = {}
+    clips: dict[tuple[object, ...], _LabelledClip] = {}
     spellings: dict[str, str] = {}
     shared = {place for sheet in sheets for place in _places_of_several(sheet.rows)}
     sizes = []
@@ -126,7 +126,7 @@ def _gather(sheets: Sequence[Sheet]) -> tuple[dict[Column, str], list[_Clip]]:
         for row, cells in zip(sheet.rows, sheet.cells, strict=True):
             key = (*_place(row), row.person if _place(row) in shared else "")
             mentioned.add(key)
-            clip = clips.setdefault(key, _Clip(row))
+            clip = clips.setdefault(key, _LabelledClip(row))
             said = dict(zip(columns, cells, strict=True)) | _numbers(row)
             clip.cells = said | {column: cell for column, cell in clip.cells.items() if cell}
             label = spellings.setdefault(row.label.casefold(), row.label)
@@ -164,7 +164,10 @@ def _numbers(row: Row) -> dict[Column, str]:
 
 
 def _write(
-    path: Path, header: dict[Column, str], kept: Sequence[tuple[_Clip, str]], overwrite: bool
+    path: Path,
+    header: dict[Column, str],
+    kept: Sequence[tuple[_LabelledClip, str]],
+    overwrite: bool,
 ) -> None:
     folder = path.parent.resolve()
     with (

@@ -56,7 +56,7 @@ class Guide:
         self._said = ""
         collection.warn_of_respelling("person", [script.person.strip()])
         collection.warn_of_respelling("label", map(canonical_label, script.labels))
-        _rehearse()
+        _warm_up()
 
     def run(self, receive: Receive) -> None:
         """Record every take. Each is on disk before the next begins."""
@@ -151,7 +151,7 @@ class Guide:
         return note
 
 
-def _rehearse() -> None:
+def _warm_up() -> None:
     """Compile and import now what a take needs, and not while someone acts."""
     frames = list(demo_frames(0.04))
     for frame in frames:

@@ -12,7 +12,7 @@ from emotion_perception.collecting.sheets import Sheet, read_sheet
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.labels import AFFECT, canonical_label
 from emotion_perception.limits import MAX_LABELLED_ROWS, MAX_NAME_LENGTH
-from emotion_perception.pages.reels import FORMAT, drawn_points, make_reel
+from emotion_perception.pages.animation import FORMAT, drawn_points, make_animation
 from emotion_perception.pages.writing import check_page, write_page
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.recordings.recording import naming
@@ -84,8 +84,8 @@ def _row(take: Take, blind: bool) -> dict[str, Any]:
     return {
         "about": [] if blind else [part for part in about if part],
         "unreadable": bool(take.error),
-        "reels": [
-            make_reel(modality, drawn_points(modality, clip.positions))
+        "animations": [
+            make_animation(modality, drawn_points(modality, clip.positions))
             for modality, clip in take.clips.items()
         ],
     }

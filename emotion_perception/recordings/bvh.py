@@ -20,7 +20,7 @@ from emotion_perception.points.names import BODY_POINTS, JOINT
 from emotion_perception.recordings.bvh_rig import Blend, Joint, find_points
 from emotion_perception.recordings.inference import require_upright
 from emotion_perception.recordings.recording import MAX_FPS, ReadOptions, Recording
-from emotion_perception.recordings.rows import Convention, Sighting, even_stamps, gather
+from emotion_perception.recordings.rows import Convention, Observation, even_stamps, gather
 
 logger = logging.getLogger(__name__)
 
@@ -61,12 +61,12 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
 def _frames(
     path: Path, header: _Header, points: dict[str, Blend], options: ReadOptions
 ) -> Iterator[Frame]:
-    return gather(_sightings(path, header, points, options))
+    return gather(_observations(path, header, points, options))
 
 
-def _sightings(
+def _observations(
     path: Path, header: _Header, points: dict[str, Blend], options: ReadOptions
-) -> Iterator[Sighting]:
+) -> Iterator[Observation]:
     done = 0
     for motion in _motion(path, header):
         with np.errstate(all="ignore"):
@@ -81,7 +81,7 @@ def _sightings(
         if not done and not options.axes:
             require_upright(convention.optical(positions), "body", axes)
         stamps = even_stamps(range(done, done + len(motion)), header.fps or options.fps)
-        yield from convention.sightings(stamps, positions)
+        yield from convention.observations(stamps, positions)
         done += len(motion)
     if 0 < done < header.frames:
         logger.warning("%s: cut short after %d of its %d frames", path, done, header.frames)

@@ -16,7 +16,7 @@ from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
     Convention,
     Moment,
-    Sighting,
+    Observation,
     apply_states,
     even_stamps,
     gather,
@@ -33,17 +33,17 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
     """Open a JSON file. Kinectron's is a list, and Azure's an object."""
     name, read = ("kinectron", _kinectron) if is_list(path) else ("azure_json", _azure)
 
-    def sightings() -> Iterator[Sighting]:
+    def observations() -> Iterator[Observation]:
         try:
             yield from read(path, options)
         except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
             raise InputError(f"this is not Azure Kinect's or Kinectron's JSON: {cause}") from None
 
-    return Recording(path, name, ("body",), lambda: gather(sightings()))
+    return Recording(path, name, ("body",), lambda: gather(observations()))
 
 
-def _azure(path: Path, options: ReadOptions) -> Iterator[Sighting]:
+def _azure(path: Path, options: ReadOptions) -> Iterator[Observation]:
     convention = Convention.of(AZURE_KINECT, "mm", options)
     # The keys are sorted, so the names come after the frames.
     if (names := next(items(path, "joint_names"), None)) is None:
@@ -63,7 +63,7 @@ def _azure(path: Path, options: ReadOptions) -> Iterator[Sighting]:
             yield moment, convention.people(positions, [str(body["body_id"])])[0]
 
 
-def _kinectron(path: Path, options: ReadOptions) -> Iterator[Sighting]:
+def _kinectron(path: Path, options: ReadOptions) -> Iterator[Observation]:
     """Each entry is one tracked body, or a whole frame with `bodies`."""
     convention = Convention.of(KINECT_V2, "m", options)
     moment, seen = None, set[str]()

@@ -14,7 +14,7 @@ from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.layouts import BVH, LAYOUTS, Layout
 from emotion_perception.recordings.inference import infer_convention
 from emotion_perception.recordings.recording import ReadOptions, Recording
-from emotion_perception.recordings.rows import Convention, Sighting, even_stamps, gather
+from emotion_perception.recordings.rows import Convention, Observation, even_stamps, gather
 
 _BLOCK_FRAMES = 256
 
@@ -71,10 +71,12 @@ def _blocks(path: Path) -> Iterator[Points]:
 
 
 def _frames(path: Path, convention: Convention, fps: float) -> Iterator[Frame]:
-    return gather(_sightings(path, convention, fps))
+    return gather(_observations(path, convention, fps))
 
 
-def _sightings(path: Path, convention: Convention, fps: float) -> Iterator[Sighting]:
+def _observations(path: Path, convention: Convention, fps: float) -> Iterator[Observation]:
     for index, block in enumerate(_blocks(path)):
         start = index * _BLOCK_FRAMES
-        yield from convention.sightings(even_stamps(range(start, start + len(block)), fps), block)
+        yield from convention.observations(
+            even_stamps(range(start, start + len(block)), fps), block
+        )

@@ -33,7 +33,7 @@ class Moment(NamedTuple):
     up: tuple[float, ...] = ()
 
 
-Sighting = tuple[Moment, TrackedPoints | None]
+Observation = tuple[Moment, TrackedPoints | None]
 
 
 @dataclass(frozen=True)
@@ -97,24 +97,24 @@ class Convention:
             )
         ]
 
-    def sightings(
+    def observations(
         self,
         stamps_ns: Iterable[int],
         positions: Points,
         ids: Sequence[str] | None = None,
         confidences: Points | None = None,
-    ) -> Iterator[Sighting]:
+    ) -> Iterator[Observation]:
         """Pair `people` with their stamps."""
         moments = (Moment(self.layout.modality, stamp_ns) for stamp_ns in stamps_ns)
         return zip(moments, self.people(positions, ids, confidences), strict=True)
 
 
-def gather(sightings: Iterable[Sighting]) -> Iterator[Frame]:
+def gather(observations: Iterable[Observation]) -> Iterator[Frame]:
     """Put neighbouring rows of one moment in one frame. A clock below 0 is shifted to 0."""
     current: Moment | None = None
     people: dict[str, TrackedPoints] = {}
     shift_ns = 0
-    for moment, person in sightings:
+    for moment, person in observations:
         if current is None:
             shift_ns = max(0, -moment.stamp_ns)
         elif moment != current or (person and person.id in people) or len(people) > MAX_PEOPLE:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from emotion_perception.labels import AFFECT, UNKNOWN
-from emotion_perception.pages.reels import FORMAT, Reel, drawn_points, make_reel
+from emotion_perception.pages.animation import FORMAT, Animation, drawn_points, make_animation
 from emotion_perception.pages.writing import write_page
 from emotion_perception.pipeline.following import Follower, Run
 from emotion_perception.pipeline.pipeline import Pipeline
@@ -21,7 +21,7 @@ from emotion_perception.points.names import MODALITIES
 from emotion_perception.points.stamps import RESET_NS, StampWatch, Step
 from emotion_perception.points.tracks import LOST_NS, Track
 
-_REEL_FRAMES = frame_count(600)
+_ANIMATION_FRAMES = frame_count(600)
 """Samples are packed this often, so that memory stays flat here and in the browser."""
 _TOP_LABELS = 3
 
@@ -33,7 +33,7 @@ class _Lane:
     verdicts: list[tuple[Any, ...]] = field(default_factory=list)
     """Time, label, source, and the most probable labels, each followed by its percentage."""
     movements: list[tuple[float, float]] = field(default_factory=list)
-    reels: list[Reel] = field(default_factory=list)
+    animations: list[Animation] = field(default_factory=list)
 
 
 @dataclass
@@ -105,14 +105,16 @@ class Timeline:
                 self._filming[run] = _Filming(lane, run.track)
             filming = self._filming[run]
             filming.samples.extend(drawn_points(modality, samples))
-            if len(filming.samples) >= _REEL_FRAMES:
+            if len(filming.samples) >= _ANIMATION_FRAMES:
                 self._pack(filming)
 
     def _pack(self, filming: _Filming) -> None:
         if filming.samples:
             start_s = self._seconds(filming.track.stamp_ns(filming.packed))
             modality = filming.track.layout.modality
-            filming.lane.reels.append(make_reel(modality, np.array(filming.samples), start_s))
+            filming.lane.animations.append(
+                make_animation(modality, np.array(filming.samples), start_s)
+            )
             filming.packed += len(filming.samples)
             filming.samples = []
 

@@ -40,15 +40,15 @@ function nextUnlabelled(after) {
 function go(index) {
   at = clamp(index, 0, rows.length - 1);
   withStore((store) => store.setItem(`${STORE}/at`, at));
-  const { reels, about, unreadable } = rows[at];
-  player = new Player(reels);
+  const { animations, about, unreadable } = rows[at];
+  player = new Player(animations);
   time = 0;
-  duration = byId("time").max = Math.max(0, ...reels.map(reelEnd));
+  duration = byId("time").max = Math.max(0, ...animations.map(animationEnd));
   byId("stage").replaceChildren(player.element);
   byId("about").textContent = about.join(" · ");
-  byId("nothing").hidden = reels.length > 0;
+  byId("nothing").hidden = animations.length > 0;
   byId("nothing").textContent = unreadable ? "This clip could not be read." : "Nobody was found in this clip.";
-  byId("turning").hidden = !reels.some((reel) => reel.axes === 3);
+  byId("turning").hidden = !animations.some((animation) => animation.axes === 3);
   byId("row").value = at + 1;
   render();
 }

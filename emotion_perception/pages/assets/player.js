@@ -1,26 +1,26 @@
-// Draws a person's body and face at any moment, from the reels that pages/reels.py packs.
+// Draws a person's body and face at any moment, from the animations that pages/animation.py packs.
 
 const { rate, halfView, missing } = data.format;
-const reelEnd = (reel) => reel.start + reel.frames / rate;
+const animationEnd = (animation) => animation.start + animation.frames / rate;
 
-/** The reel's coordinates: all frames of one, then all frames of the next. */
-async function unpack(reel) {
-  const bytes = Uint8Array.from(atob(reel.changes), (letter) => letter.charCodeAt(0));
+/** The animation's coordinates: all frames of one, then all frames of the next. */
+async function unpack(animation) {
+  const bytes = Uint8Array.from(atob(animation.changes), (letter) => letter.charCodeAt(0));
   const stream = new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"));
   const values = new Int16Array(await new Response(stream).arrayBuffer());
-  for (let i = 1; i < values.length; i++) if (i % reel.frames) values[i] += values[i - 1];
+  for (let i = 1; i < values.length; i++) if (i % animation.frames) values[i] += values[i - 1];
   return values;
 }
 
 /** The points that are known at `time`, by name, between the two nearest frames. */
-function poseAt(reel, values, time) {
-  const place = clamp((time - reel.start) * rate, 0, reel.frames - 1);
+function poseAt(animation, values, time) {
+  const place = clamp((time - animation.start) * rate, 0, animation.frames - 1);
   const [before, after] = [Math.floor(place), Math.ceil(place)];
   const pose = new Map();
-  data.format.points[reel.modality].forEach((name, index) => {
+  data.format.points[animation.modality].forEach((name, index) => {
     const point = [0, 0, 0];
-    for (let axis = 0; axis < reel.axes; axis++) {
-      const first = (index * reel.axes + axis) * reel.frames;
+    for (let axis = 0; axis < animation.axes; axis++) {
+      const first = (index * animation.axes + axis) * animation.frames;
       const [a, b] = [values[first + before], values[first + after]];
       if (a === missing || b === missing) return;
       point[axis] = a + (b - a) * (place - before);
@@ -52,17 +52,17 @@ function disc(pen, [x, y], radius) {
   pen.fill();
 }
 
-function drawPose(canvas, reel, pose, turn) {
+function drawPose(canvas, animation, pose, turn) {
   const { pen, width, height, colour } = easel(canvas);
-  const isBody = reel.modality === "body";
+  const isBody = animation.modality === "body";
   const scale = (Math.min(width, height) / (2 * halfView)) * (isBody ? 0.82 : 0.72);
-  const angle = reel.axes === 3 ? (turn * Math.PI) / 180 : 0;
+  const angle = animation.axes === 3 ? (turn * Math.PI) / 180 : 0;
   const project = ([x, y, z]) => [x * Math.cos(angle) + z * Math.sin(angle), y];
   pen.translate(width / 2, height * (isBody ? 0.53 : 0.5));
   pen.scale(scale, scale);
   pen.lineCap = pen.lineJoin = "round";
   pen.lineWidth = isBody ? 11 : 6;
-  for (const stroke of data.format.strokes[reel.modality]) {
+  for (const stroke of data.format.strokes[animation.modality]) {
     const points = stroke.filter((name) => pose.has(name)).map((name) => project(pose.get(name)));
     const side = isBody && stroke.at(-1).split("_").at(-1);
     pen.strokeStyle = pen.fillStyle = colour({ left: "accent", right: "second" }[side] ?? "ink");
@@ -81,27 +81,28 @@ function drawPose(canvas, reel, pose, turn) {
 
 /** One person's body and face, side by side in `element`. */
 class Player {
-  constructor(reels) {
+  constructor(animations) {
     this.screens = ["body", "face"]
       .map((modality) => ({
-        reels: reels.filter((reel) => reel.modality === modality),
+        animations: animations.filter((animation) => animation.modality === modality),
         canvas: el("canvas", { role: "img", "aria-label": `The moving ${modality}` }),
       }))
-      .filter((screen) => screen.reels.length);
+      .filter((screen) => screen.animations.length);
     this.element = el("div", { class: "player" }, ...this.screens.map((screen) => screen.canvas));
   }
 
   /** Show the moment `time`, with a body turned by `turn` degrees. */
   async show(time, turn) {
     for (const screen of this.screens) {
-      const reel = screen.reels.findLast((reel) => reel.start <= time + 2 / rate);
-      if (!reel || time > reelEnd(reel) + 3 / rate) {
+      const animation = screen.animations.findLast((animation) => animation.start <= time + 2 / rate);
+      if (!animation || time > animationEnd(animation) + 3 / rate) {
         easel(screen.canvas);
         continue;
       }
-      if (screen.reel !== reel) Object.assign(screen, { reel, values: unpack(reel) });
+      if (screen.animation !== animation) Object.assign(screen, { animation, values: unpack(animation) });
       const values = await screen.values;
-      if (screen.reel === reel) drawPose(screen.canvas, reel, poseAt(reel, values, time), turn);
+      if (screen.animation !== animation) continue;
+      drawPose(screen.canvas, animation, poseAt(animation, values, time), turn);
     }
   }
 }

@@ -9,7 +9,7 @@ let stale = true;
 const cards = new Map();
 
 /** A verdict stands until the next, or for `hold` seconds. One with no label says "gone". */
-function readPerson({ id, verdicts, movements, reels }, hold) {
+function readPerson({ id, verdicts, movements, animations }, hold) {
   verdicts.sort((a, b) => a[0] - b[0]);
   const spans = verdicts.flatMap(([start, label, source, ...top], index) => {
     const end = Math.min(verdicts[index + 1]?.[0] ?? Infinity, start + hold);
@@ -17,11 +17,14 @@ function readPerson({ id, verdicts, movements, reels }, hold) {
   });
   const seconds = new Map();
   for (const { label, start, end } of spans) seconds.set(label, (seconds.get(label) ?? 0) + end - start);
-  const seen = [...reels.map((reel) => [reel.start, reelEnd(reel)]), ...spans.slice(-1).map(({ start, end }) => [start, end])];
+  const seen = [
+    ...animations.map((animation) => [animation.start, animationEnd(animation)]),
+    ...spans.slice(-1).map(({ start, end }) => [start, end]),
+  ];
   return {
-    name: id ? `Person ${id}` : "Person", spans, seconds, movements, reels,
+    name: id ? `Person ${id}` : "Person", spans, seconds, movements, animations,
     labels: data.labels.filter((label) => seconds.has(label)),
-    hasBody: reels.some((reel) => reel.modality === "body"),
+    hasBody: animations.some((animation) => animation.modality === "body"),
     start: Math.min(...seen.map(([start]) => start)),
     end: Math.max(...seen.map(([, end]) => end)),
   };
@@ -39,7 +42,7 @@ function openRecording(index) {
   byId("about").textContent = `${name} · ${clockText(end - start)} · ${counted(people.length, "person", "people")}`;
   byId("person").replaceChildren(el("option", {}, "Everyone"), ...people.map((person) => el("option", {}, person.name)));
   byId("filtering").hidden = people.length < 2;
-  byId("turning").hidden = !people.some((person) => person.reels.some((reel) => reel.axes === 3));
+  byId("turning").hidden = !people.some((person) => person.animations.some(({ axes }) => axes === 3));
   const labels = data.labels.filter((label) => people.some((person) => person.seconds.has(label)));
   byId("summary").replaceChildren(table(
     ["Person", ...labels, "Movements"],
@@ -78,7 +81,7 @@ function play() {
 }
 
 function makeCard(person) {
-  const player = new Player(person.reels);
+  const player = new Player(person.animations);
   const [chip, detail] = [el("span", { class: "chip" }), el("p", { class: "soft" })];
   const head = el("div", { class: "bar" }, el("h2", { class: "grow" }, person.name), chip);
   return { player, chip, detail, element: el("div", { class: "card" }, head, player.element, detail) };

@@ -15,7 +15,7 @@ from emotion_perception.points.layouts import KINECT_V1, KINECT_V2, Layout
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
     Convention,
-    Sighting,
+    Observation,
     apply_states,
     even_stamps,
     gather,
@@ -72,7 +72,7 @@ def _frames(name: str, table: Table, options: ReadOptions) -> Iterator[Frame]:
     return gather(read(table, options))
 
 
-def _precog(table: Table, options: ReadOptions) -> Iterator[Sighting]:
+def _precog(table: Table, options: ReadOptions) -> Iterator[Observation]:
     """Each cell is "x y z". An unnamed last one is the action."""
     convention = Convention.of(KINECT_V1, "m", options)
     names = [f"{point} {axis}" for point in KINECT_V1.points for axis in "xyz"]
@@ -81,7 +81,7 @@ def _precog(table: Table, options: ReadOptions) -> Iterator[Sighting]:
     for block in replace(table, header=[*table.header, ""]).blocks(0):
         values = coordinates.numbers([_split_points(row) for row in block], range(len(names)))
         stamps = even_stamps(range(done, done + len(block)), options.fps or _PRECOG_FPS)
-        yield from convention.sightings(stamps, values.reshape(len(block), -1, 3))
+        yield from convention.observations(stamps, values.reshape(len(block), -1, 3))
         done += len(block)
 
 
@@ -93,7 +93,7 @@ def _split_points(row: Line) -> Line:
     return line, [value for point in points for value in point]
 
 
-def _headerless(table: Table, options: ReadOptions) -> Iterator[Sighting]:
+def _headerless(table: Table, options: ReadOptions) -> Iterator[Observation]:
     """The time in ticks of 100 ns, then x y z state for each joint."""
     layout = _headerless_layout(table.header) or KINECT_V2
     convention = Convention.of(layout, "m", options)
@@ -105,10 +105,10 @@ def _headerless(table: Table, options: ReadOptions) -> Iterator[Sighting]:
         stamps = table.stamps(block, 0, _NS_PER_TICK)
         if not index and len(stamps) > 2 and np.median(np.diff(stamps)) < NS_PER_S / 1000:
             raise InputError("without a header, the first column must be the time in 100 ns ticks")
-        yield from convention.sightings(stamps, values[..., :3], confidences=confidences)
+        yield from convention.observations(stamps, values[..., :3], confidences=confidences)
 
 
-def _qualisys(table: Table, options: ReadOptions) -> Iterator[Sighting]:
+def _qualisys(table: Table, options: ReadOptions) -> Iterator[Observation]:
     """A Kinect v2 in millimetres, with each frame repeated to fill a faster clock."""
     convention = Convention.of(KINECT_V2, "mm", options)
     try:
@@ -119,7 +119,7 @@ def _qualisys(table: Table, options: ReadOptions) -> Iterator[Sighting]:
     for block in table.blocks(min(columns)):
         positions = table.numbers(block, columns).reshape(len(block), -1, 3)
         stamps = table.stamps(block, table.keys["time"], NS_PER_S)
-        for moment, person in convention.sightings(stamps, positions):
+        for moment, person in convention.observations(stamps, positions):
             # Repeats would read as a person who stops and jerks 30 times a second.
             pose = person.positions.tobytes() if person else b""
             if not pose or pose != held or moment.stamp_ns - held_since_ns >= _LONGEST_HOLD_NS:

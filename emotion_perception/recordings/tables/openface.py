@@ -12,7 +12,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.points.frames import NS_PER_S, Frame, Points
 from emotion_perception.points.layouts import FACE_68
 from emotion_perception.recordings.recording import ReadOptions, Recording
-from emotion_perception.recordings.rows import Convention, Sighting, even_stamps, gather
+from emotion_perception.recordings.rows import Convention, Observation, even_stamps, gather
 from emotion_perception.recordings.tables.delimited import (
     Line,
     Table,
@@ -33,10 +33,10 @@ def open_file(path: Path, options: ReadOptions) -> Recording | None:
 
 
 def _frames(table: Table, options: ReadOptions) -> Iterator[Frame]:
-    return gather(_sightings(table, options))
+    return gather(_observations(table, options))
 
 
-def _sightings(table: Table, options: ReadOptions) -> Iterator[Sighting]:
+def _observations(table: Table, options: ReadOptions) -> Iterator[Observation]:
     # x_0 is in pixels and X_0 in millimetres, so here letter case counts.
     places = table.keys | {
         column_key(name): index for index, name in enumerate(table.header) if not name.islower()
@@ -65,7 +65,7 @@ def _sightings(table: Table, options: ReadOptions) -> Iterator[Sighting]:
             stamps = even_stamps(_frame_numbers(table, block, done), options.fps)
         else:
             stamps = table.stamps(block, time, NS_PER_S)
-        yield from convention.sightings(stamps, positions, ids, confidences)
+        yield from convention.observations(stamps, positions, ids, confidences)
         done += len(block)
 
 

@@ -22,7 +22,7 @@ from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
     Convention,
     Moment,
-    Sighting,
+    Observation,
     apply_states,
     even_stamps,
     gather,
@@ -82,7 +82,7 @@ class _Columns:
         return values
 
 
-class _Track:
+class _PointColumns:
     """Reads one layout's people from a table's rows."""
 
     def __init__(self, table: Table, layout: Layout) -> None:
@@ -142,7 +142,7 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
     layouts = [LAYOUTS[options.layout]] if options.layout else _identify(table)
     conventions = []
     for layout in layouts:
-        track = _Track(table, layout)
+        track = _PointColumns(table, layout)
         blocks = map(track.positions, table.blocks(track.first_column))
         conventions.append(infer_convention(path, layout, blocks, options, check_shape=False))
     modalities = tuple(layout.modality for layout in layouts)
@@ -200,12 +200,12 @@ def _identify(table: Table) -> list[Layout]:
 
 def _users_rows(
     table: Table, conventions: list[Convention], options: ReadOptions
-) -> Iterator[Sighting]:
+) -> Iterator[Observation]:
     """Each row holds one person's body, face, or both."""
-    tracks = [_Track(table, convention.layout) for convention in conventions]
+    tracks = [_PointColumns(table, convention.layout) for convention in conventions]
     person = table.column("person", "person_id", "body_id", "id")
-    clock = _Clock(table, options.fps)
-    faces: list[Sighting] = []
+    clock = _RowTimes(table, options.fps)
+    faces: list[Observation] = []
     for block in table.blocks(min(track.first_column for track in tracks)):
         ids = ["0" if person is None else cell_text(cells[person]) or "0" for _, cells in block]
         people = [t.people(block, ids, c) for t, c in zip(tracks, conventions, strict=True)]
@@ -219,7 +219,7 @@ def _users_rows(
     yield from faces
 
 
-class _Clock:
+class _RowTimes:
     """Stamps rows by their time, or else by their frame's number."""
 
     def __init__(self, table: Table, fps: float) -> None:
@@ -259,9 +259,9 @@ def _own_cells(table: Table, row: Line) -> dict[str, str]:
     return {name: cell_text(cells[i]) if i < len(cells) else "" for name, i in places}
 
 
-def _own_rows(table: Table) -> Iterator[Sighting]:
+def _own_rows(table: Table) -> Iterator[Observation]:
     """Each row holds one body, one face, or nobody, and says which."""
-    find_track = cache(partial(_Track, table))
+    find_track = cache(partial(_PointColumns, table))
     for block in table.blocks(len(OWN_COLUMNS)):
         rows = [_own_cells(table, row) for row in block]
         kinds = defaultdict(list)

@@ -21,7 +21,7 @@ from emotion_perception.recordings.tables.points_csv import (
 )
 
 
-class _Header:
+class _CsvHeader:
     """The columns so far. Layouts that spell a point alike share its columns."""
 
     def __init__(self) -> None:
@@ -50,7 +50,7 @@ class _Header:
 
 def write_frames(path: Path, frames: Iterable[Frame]) -> None:
     """Write a row for each person, and one for each frame with nobody."""
-    header = _Header()
+    header = _CsvHeader()
     # The header is known only at the end, so the rows wait on disk.
     with (
         tempfile.TemporaryFile("w+", encoding="utf-8", newline="", dir=path.parent) as waiting,
@@ -63,7 +63,7 @@ def write_frames(path: Path, frames: Iterable[Frame]) -> None:
         writer.writerows(row + [""] * (width - len(row)) for row in csv.reader(waiting))
 
 
-def _rows(frames: Iterable[Frame], header: _Header) -> Iterator[list[str]]:
+def _rows(frames: Iterable[Frame], header: _CsvHeader) -> Iterator[list[str]]:
     for number, frame in enumerate(frames):
         seconds, nanoseconds = divmod(frame.stamp_ns, NS_PER_S)
         time = f"{seconds}.{nanoseconds:09d}".rstrip("0").rstrip(".")

@@ -18,7 +18,7 @@ from emotion_perception.points.names import (
     sides,
 )
 
-Reel = dict[str, Any]
+Animation = dict[str, Any]
 
 _HALF_VIEW = 250
 """Steps from the middle of the picture to its edge. One is about a pixel."""
@@ -64,7 +64,7 @@ FORMAT = {
     **{"rate": RATE_HZ, "halfView": _HALF_VIEW, "missing": _MISSING},
     **{"points": _DRAWN, "strokes": STROKES},
 }
-"""What the player needs to know of every reel."""
+"""What the player needs to know of every animation."""
 
 
 def drawn_points(modality: Modality, named: Points) -> Points:
@@ -72,7 +72,7 @@ def drawn_points(modality: Modality, named: Points) -> Points:
     return named.take(_PLACES[modality], axis=1)
 
 
-def make_reel(modality: Modality, drawn: Points, start_s: float = 0.0) -> Reel:
+def make_animation(modality: Modality, drawn: Points, start_s: float = 0.0) -> Animation:
     """Pack (frames, drawn points, 3) at `RATE_HZ`, as deflated steps from frame to frame."""
     # Only a body with depth can be turned, so the others need no z.
     solid = modality == "body" and bool(np.nan_to_num(drawn[..., 2]).any())
