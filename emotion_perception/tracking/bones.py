@@ -23,11 +23,11 @@ _TIPS_LIMB = [0, 1] * 3 + [2, 3] * 2
 
 _MEMORY_S = 10.0
 
-_DOUBT_OF_DEPTH = 9.0
+_DEPTH_VARIANCE = 9.0
 """The variance of a joint along the line of sight, against that across it."""
 
 
-class Bones:
+class BoneLengths:
     """Learns one body's proportions, which depend on neither its distance nor its unit."""
 
     def __init__(self) -> None:
@@ -59,7 +59,7 @@ def _stretched(bones: Points, sight: Points, lengths: NDArray[np.float64]) -> ND
     """Bring (n, 3) to `lengths` (n, 1), mostly by changing what the image does not show."""
     norms = np.linalg.norm(bones, axis=1, keepdims=True) + 1e-9
     along = (bones * sight).sum(axis=1, keepdims=True)
-    extra = _DOUBT_OF_DEPTH - 1
+    extra = _DEPTH_VARIANCE - 1
     growth = np.log(lengths / norms).clip(-0.2, 0.2) / (1 + extra * (along / norms) ** 2)
     return _unit(bones + sight * along * np.expm1(extra * growth)) * lengths
 

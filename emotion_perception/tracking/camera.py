@@ -62,6 +62,12 @@ class Intrinsics:
         focal, centre = np.array([[self.fx, self.fy], [self.cx, self.cy]], np.float32)
         return points[:, :2] / points[:, 2:] * focal + centre
 
+    def box(self, points: Points) -> Points:
+        """Return xmin ymin xmax ymax of where (n, 3) appear, as shares of the image."""
+        x, y = self.pixels(points[points[:, 2] > 0]).T
+        box = np.divide([[x.min(), y.min()], [x.max(), y.max()]], (self.width, self.height))
+        return box.ravel().clip(0, 1).astype(np.float32)
+
     def depths_m(self, depth: Depth, points: Points) -> Points:
         """Return (n,): the depth where each point of (n, 3) appears, or NaN."""
         height, width = depth.shape

@@ -4,13 +4,11 @@ from emotion_perception.errors import EmotionPerceptionError
 
 try:
     import cv2
-    import flatbuffers
     from ai_edge_litert import interpreter as litert
-    from ai_edge_litert import schema_py_generated as schema
     from PIL import Image as pillow
 except ImportError as error:
     raise EmotionPerceptionError(
         f'images need the camera tracker ({error}): pip install ".[all]"'
     ) from None
 
-__all__ = ["cv2", "flatbuffers", "litert", "pillow", "schema"]
+__all__ = ["cv2", "litert", "pillow"]

@@ -7,6 +7,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from emotion_perception.points.presence import MEMORY_S
 from emotion_perception.tracking.camera import Colour
 from emotion_perception.tracking.lifting import BodyLifter, FaceLifter
 from emotion_perception.tracking.networks.detectors import BodyDetector, FaceDetector
@@ -14,10 +15,7 @@ from emotion_perception.tracking.networks.mesh import FaceMesh, Mesh
 from emotion_perception.tracking.networks.pose import BlazePose, Pose, body_region
 from emotion_perception.tracking.networks.regions import Region
 from emotion_perception.tracking.settings import TrackerSettings
-from emotion_perception.tracking.smoothing import Smoother, gain
-
-MEMORY_S = 3.0
-"""Someone hidden for less than this gets their id back."""
+from emotion_perception.tracking.smoothing import OneEuroFilter, gain
 
 _MIN_PRESENCE = 0.5
 _SETTLING_PASSES = 2
@@ -34,13 +32,13 @@ _BODY_VIEW = 6.0
 """The side of a closer look for the body under a face, in the same unit."""
 
 
-def _axis_smoother() -> Smoother:
+def _axis_smoother() -> OneEuroFilter:
     """A region that jitters makes the joints jitter, and they the next region."""
-    return Smoother(0.01, 10.0)
+    return OneEuroFilter(0.01, 10.0)
 
 
 @dataclass(eq=False)
-class Person:
+class PersonTrack:
     """Someone seen now or a moment ago. `pose` and `mesh` are of the latest image."""
 
     id: str
@@ -50,7 +48,7 @@ class Person:
     lift_face: FaceLifter
     pose: Pose | None = None
     mesh: Mesh | None = None
-    smooth_axis: Smoother = field(default_factory=_axis_smoother)
+    smooth_axis: OneEuroFilter = field(default_factory=_axis_smoother)
     velocity: tuple[float, float] = (0.0, 0.0)
     """Of the head, in pixels a second."""
 
@@ -79,7 +77,7 @@ class Person:
         return self.head.distance(head) < 2 * _SAME_HEAD + _STRAY_PER_S * unseen_s
 
 
-class People:
+class MultiTracker:
     """Runs the costly detectors now and then, and only the point networks in between."""
 
     def __init__(self, settings: TrackerSettings) -> None:
@@ -95,11 +93,11 @@ class People:
 
     def forget(self) -> None:
         """Start again, with the first id."""
-        self._people: list[Person] = []
+        self._people: list[PersonTrack] = []
         self._numbers = itertools.count(1)
         self._searched_s = -math.inf
 
-    def update(self, time_s: float, image: Colour) -> list[Person]:
+    def update(self, time_s: float, image: Colour) -> list[PersonTrack]:
         """Return those who are in the next image."""
         self._people = [p for p in self._people if time_s - p.seen_s <= MEMORY_S]
         lost = self._follow_bodies(time_s, image) | self._follow_faces(time_s, image)
@@ -113,7 +111,7 @@ class People:
                 self._add_face(time_s, self._face_mesh.fit(image, person.head))
         return self._present()
 
-    def _present(self) -> list[Person]:
+    def _present(self) -> list[PersonTrack]:
         return [person for person in self._people if person.pose or person.mesh]
 
     def _note_heads(self, time_s: float) -> None:
@@ -193,7 +191,7 @@ class People:
     def _fit_new_face(self, image: Colour, guess: Region) -> Mesh:
         return self._face_mesh.fit(image, self._face_mesh.fit(image, guess).region)
 
-    def _claim(self, time_s: float, head: Region) -> Person | None:
+    def _claim(self, time_s: float, head: Region) -> PersonTrack | None:
         """Find the head's owner: someone in view, someone who was lost near it, or a newcomer."""
         present = self._present()
         near = [person for person in present if _same(person.head, head)]
@@ -206,7 +204,7 @@ class People:
             return person
         strength = self._settings.smoothing
         person_id = f"person{next(self._numbers)}"
-        person = Person(person_id, head, time_s, BodyLifter(strength), FaceLifter(strength))
+        person = PersonTrack(person_id, head, time_s, BodyLifter(strength), FaceLifter(strength))
         self._people.append(person)
         return person
 

@@ -1,4 +1,4 @@
-"""A jitter filter that holds still points firmly and lets moving ones go: the 1 euro filter."""
+"""The 1 euro filter: strong smoothing for still points, and little lag for moving ones."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ def gain(cutoff_hz: float, elapsed_s: float) -> float:
     return elapsed_s / (elapsed_s + 1 / (2 * math.pi * cutoff_hz))
 
 
-class Smoother:
+class OneEuroFilter:
     """Filters (n, 3). A point's cutoff rises from `still_hz` with its speed, in sizes a second."""
 
     def __init__(self, still_hz: float, hz_per_speed: float, strength: float = 1.0) -> None:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import numpy as np
 
-from emotion_perception.points.frames import NS_PER_S, Frame, Points
+from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.tracking.camera import Colour, Depth, Intrinsics, check_colour, check_depth
-from emotion_perception.tracking.people import People
+from emotion_perception.tracking.motion import MotionMask
+from emotion_perception.tracking.people import MultiTracker
 from emotion_perception.tracking.settings import TrackerSettings
-from emotion_perception.tracking.stirring import Stirring
 
 __all__ = ["Intrinsics", "Tracker", "TrackerSettings"]
 
@@ -19,10 +19,8 @@ class Tracker:
 
     def __init__(self, settings: TrackerSettings | None = None) -> None:
         self.settings = settings or TrackerSettings()
-        self.head_rays: dict[str, Points] = {}
-        """By id, the direction (3,) of each head in the latest image, known even without depth."""
-        self._people = People(self.settings)
-        self._stirring = Stirring()
+        self._people = MultiTracker(self.settings)
+        self._motion = MotionMask()
         self._stamps = StampWatch("image")
         self._first_ns = 0
 
@@ -56,7 +54,7 @@ class Tracker:
             return []
         if first or step is Step.RESTART:
             self._people.forget()
-            self._stirring = Stirring()
+            self._motion = MotionMask()
             self._first_ns = stamp_ns
         time_s = (stamp_ns - self._first_ns) / NS_PER_S
 
@@ -67,13 +65,12 @@ class Tracker:
             camera, depth = Intrinsics.nominal(width, height, self.settings.view_deg), None
         colour = np.ascontiguousarray(colour)
         people = self._people.update(time_s, colour)
-        self.head_rays = {p.id: camera.rays(np.array([[p.head.x, p.head.y]]))[0] for p in people}
 
         frames = []
         if self.settings.bodies:
-            self._stirring.see(time_s, colour)
+            self._motion.update(time_s, colour)
             bodies = (
-                p.lift_body(p.id, time_s, p.pose, depth, camera, self._stirring)
+                p.lift_body(p.id, time_s, p.pose, depth, camera, self._motion)
                 for p in people
                 if p.pose
             )

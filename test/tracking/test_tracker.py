@@ -157,6 +157,26 @@ def test_without_depth_the_shapes_are_the_same_but_have_no_place(
         np.testing.assert_allclose(shape / shape.max(), expected / expected.max(), atol=tolerance)
 
 
+@pytest.mark.parametrize("with_camera", [True, False])
+def test_without_depth_the_head_is_within_a_fifth_of_where_depth_puts_it(two_people, with_camera):
+    images, camera = two_people
+    flat = Tracker().step(0, images[0][0], None, camera if with_camera else None)
+    metric = Tracker().step(0, *images[0], camera)
+    for frame, truth, head_points in zip(flat, metric, ([7, 8], [168]), strict=True):
+        assert len(frame.people) == 2
+        for person, same in zip(frame.people, truth.people, strict=True):
+            head = same.positions[head_points].mean(axis=0)
+            assert same.head is None
+            assert np.linalg.norm(person.head - head) < 0.2 * np.linalg.norm(head)
+
+
+def test_a_box_holds_the_whole_person_or_their_face(two_people):
+    bodies, faces = Tracker().step(0, staged(two_people, (200, 10))[0])
+    size = (640, 480, 640, 480)
+    np.testing.assert_allclose(bodies.people[0].box * size, (215, 35, 325, 470), atol=25)
+    np.testing.assert_allclose(faces.people[0].box * size, (254, 50, 294, 100), atol=8)
+
+
 def test_a_short_loss_of_depth_is_bridged_and_a_long_one_is_admitted(one_person):
     images, camera = one_person
     colour, depth = images[0]

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import struct
+
 import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.points.frames import Points
-from emotion_perception.tracking.extra import flatbuffers, litert, schema
+from emotion_perception.tracking.extra import litert
 
 
 class Network:
@@ -31,19 +33,12 @@ class Network:
 
 
 def without_output(weights: bytes, output: int) -> bytes:
-    """Cut one output out of a network, with every layer that serves it alone."""
-    model = schema.ModelT.InitFromPackedBuf(weights, 0)
-    graph = model.subgraphs[0]
-    graph.outputs = np.delete(graph.outputs, output)
-    needed, kept = set(graph.outputs), []
-    for layer in reversed(graph.operators):
-        if needed.intersection(layer.outputs):
-            needed.update(layer.inputs)
-            kept.append(layer)
-    graph.operators = kept[::-1]
-    builder = flatbuffers.Builder(len(weights))
-    builder.Finish(model.Pack(builder), b"TFL3")
-    return bytes(builder.Output())
+    """Take one output off a network's list. XNNPACK then skips the layers that serve it alone."""
+    tensors = [d["index"] for d in litert.Interpreter(model_content=weights).get_output_details()]
+    kept = tensors[:output] + tensors[output + 1 :]
+    # A .tflite file is a FlatBuffer, in which a list is its length and then its items.
+    pack = struct.Struct(f"<{len(tensors) + 1}i").pack
+    return weights.replace(pack(len(tensors), *tensors), pack(len(kept), *kept, 0))
 
 
 def sigmoid(logits: Points) -> Points:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import dataclasses
 import logging
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -85,7 +85,7 @@ class AzureKinect:
         if self._camera is None:
             return []
         frames = self._camera.on_colour(message, received_ns)
-        return [self._matcher.name(frame, self._camera.tracker.head_rays) for frame in frames]
+        return [self._matcher.name(frame) for frame in frames]
 
     def on_info(self, message: Any) -> None:
         """Take the colour camera's CameraInfo."""
@@ -114,8 +114,14 @@ def bodies_from_markers(markers: Any) -> tuple[TrackedPoints, ...]:
     return tuple(people)
 
 
+def _in_depth_frame(face: TrackedPoints, person_id: str) -> TrackedPoints:
+    head = None if face.head is None else (face.head - _DEPTH_ORIGIN_M) @ _DEPTH_TO_COLOUR
+    positions = face.positions @ _DEPTH_TO_COLOUR
+    return dataclasses.replace(face, id=person_id, positions=positions, head=head)
+
+
 @dataclasses.dataclass
-class _Face:
+class _Match:
     first_ns: int
     seen_ns: int
     body_id: str = ""
@@ -126,14 +132,14 @@ class FaceMatcher:
 
     def __init__(self) -> None:
         self._bodies = Frame("body", 0)
-        self._faces: dict[str, _Face] = {}
+        self._faces: dict[str, _Match] = {}
 
     def see_bodies(self, frame: Frame) -> None:
         """Take the latest bodies."""
         self._bodies = frame
 
-    def name(self, frame: Frame, head_rays: Mapping[str, Points]) -> Frame:
-        """Take faces from the colour camera, and the direction of each.
+    def name(self, frame: Frame) -> Frame:
+        """Take faces from the colour camera. Return them in the depth camera's frame.
 
         A face keeps its body's id while that body is missing. One that never had a body is held
         back briefly, since bodies come later than images, and then goes by its own id.
@@ -143,13 +149,11 @@ class FaceMatcher:
             i: f for i, f in self._faces.items() if 0 <= now_ns - f.seen_ns < _REMEMBER_NS
         }
         for person in frame.people:
-            self._faces.setdefault(person.id, _Face(now_ns, now_ns)).seen_ns = now_ns
+            self._faces.setdefault(person.id, _Match(now_ns, now_ns)).seen_ns = now_ns
         if abs(now_ns - self._bodies.stamp_ns) <= _BODIES_VALID_NS:
-            self._match({person.id: head_rays[person.id] for person in frame.people})
+            self._match({p.id: p.head / p.head[2] for p in frame.people if p.head is not None})
         people = tuple(
-            dataclasses.replace(
-                person, id=face.body_id or person.id, positions=person.positions @ _DEPTH_TO_COLOUR
-            )
+            _in_depth_frame(person, face.body_id or person.id)
             for person in frame.people
             if (face := self._faces[person.id]).body_id
             or now_ns - face.first_ns >= _WAIT_FOR_BODY_NS

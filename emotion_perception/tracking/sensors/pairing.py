@@ -6,7 +6,7 @@ from collections import deque
 from typing import Generic, TypeVar
 
 from emotion_perception.points.frames import NS_PER_S
-from emotion_perception.points.stamps import RESET_NS
+from emotion_perception.points.stamps import jumped_back
 
 T = TypeVar("T")
 
@@ -33,8 +33,8 @@ class Pairer(Generic[T]):
     def add_colour(self, stamp_ns: int, colour: T) -> list[tuple[int, T, T | None]]:
         """Take a colour image. Return those whose wait is over."""
         earlier_pass = []
-        if self._newest_ns - stamp_ns >= RESET_NS:
-            early = [depth for depth in self._depths if depth[0] - stamp_ns < RESET_NS]
+        if jumped_back(self._newest_ns, stamp_ns):
+            early = [depth for depth in self._depths if not jumped_back(depth[0], stamp_ns)]
             earlier_pass = self.flush()
             self._depths.extend(early)
         if self._first_ns is None:
@@ -46,7 +46,7 @@ class Pairer(Generic[T]):
     def add_depth(self, stamp_ns: int, depth: T) -> list[tuple[int, T, T | None]]:
         """Take a depth image. Return the colour images whose wait is over."""
         earlier_pass = []
-        if self._depths and self._depths[-1][0] - stamp_ns >= RESET_NS:
+        if self._depths and jumped_back(self._depths[-1][0], stamp_ns):
             earlier_pass = self.flush()
         self._depths.append((stamp_ns, depth))
         return earlier_pass + self._release()

@@ -11,12 +11,18 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
-from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
+from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, HRI_FACE_DETECT
-from emotion_perception.points.stamps import RESET_NS
+from emotion_perception.points.stamps import jumped_back
+from emotion_perception.tracking.camera import Intrinsics
+from emotion_perception.tracking.settings import TrackerSettings
 
 _POINTS = len(FACE_68.points)
 """The two pupils follow these."""
+
+_EYE_CORNERS, _MOUTH_CORNERS = [36, 45], [48, 54]
+_EYES_WIDTH_M, _EYES_TO_MOUTH_M = 0.092, 0.072
+_MIN_SCALE = 1e-3
 
 _TOPIC_TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
 
@@ -31,8 +37,10 @@ def usable_ids(ids: Collection[str]) -> list[str]:
     return [face_id for face_id in ids if _TOPIC_TOKEN.fullmatch(face_id)]
 
 
-def face_from_landmarks(face_id: str, message: Any) -> TrackedPoints:
-    """Read a `FacialLandmarks`, in pixels."""
+def face_from_landmarks(
+    face_id: str, message: Any, view_deg: float = TrackerSettings.view_deg
+) -> TrackedPoints:
+    """Read a `FacialLandmarks`, in pixels. `view_deg` is the camera's, along its longer side."""
     if not (message.width and message.height):
         raise InputError(
             "landmarks need the image's width and height, which give their proportions"
@@ -43,10 +51,24 @@ def face_from_landmarks(face_id: str, message: Any) -> TrackedPoints:
     given = np.array([(p.x, p.y, 0) for p in message.landmarks[: len(positions)]], np.float32)
     given[~given.any(axis=1)] = np.nan
     positions[: len(given)] = given * (message.width, message.height, 1)
+    camera = Intrinsics.nominal(message.width, message.height, view_deg)
+    box, head = _locate(camera.rays(positions), camera)
     # dlib's points circle the mouth. hri_face_detect's run along both lips in one direction.
     if np.dot(positions[53] - positions[49], positions[59] - positions[55]) > 0:
-        return TrackedPoints(face_id, HRI_FACE_DETECT, "image", positions)
-    return TrackedPoints(face_id, FACE_68, "image", positions[:_POINTS])
+        return TrackedPoints(face_id, HRI_FACE_DETECT, "image", positions, box=box, head=head)
+    return TrackedPoints(face_id, FACE_68, "image", positions[:_POINTS], box=box, head=head)
+
+
+def _locate(rays: Points, camera: Intrinsics) -> tuple[Points | None, Points | None]:
+    """The box of a face's rays (70, 3), and where an average adult's head would be."""
+    eyes, mouth = rays[_EYE_CORNERS].astype(float), rays[_MOUTH_CORNERS].astype(float)
+    # Yaw shortens the one and pitch the other.
+    width = math.dist(*eyes) / _EYES_WIDTH_M
+    height = math.dist(eyes.mean(axis=0), mouth.mean(axis=0)) / _EYES_TO_MOUTH_M
+    if not _MIN_SCALE < width + height < 1 / _MIN_SCALE:
+        return None, None
+    head = eyes.mean(axis=0) / max(width, height)
+    return camera.box(rays[np.isfinite(rays).all(axis=1)]), head.astype(np.float32)
 
 
 def expression_fields(emotion: Any, expression_type: type) -> dict[str, Any]:
@@ -65,6 +87,10 @@ def expression_fields(emotion: Any, expression_type: type) -> dict[str, Any]:
     }
 
 
+def _is_stale(last_ns: int, stamp_ns: int) -> bool:
+    return stamp_ns <= last_ns and not jumped_back(last_ns, stamp_ns)
+
+
 class FaceGatherer:
     """Joins faces that arrive one by one into frames whose stamps move forward.
 
@@ -81,7 +107,7 @@ class FaceGatherer:
 
     def add(self, face: TrackedPoints, stamp_ns: int, frame_id: str, now_ns: int) -> list[Frame]:
         """Take one face. Return the frames that are now complete."""
-        if face.id in self._latest and 0 <= self._latest[face.id][0] - stamp_ns < RESET_NS:
+        if face.id in self._latest and _is_stale(self._latest[face.id][0], stamp_ns):
             return []
         frames = self._send() if face.id in self._waiting else []
         self._waiting[face.id], self._latest[face.id] = face, (stamp_ns, now_ns)
@@ -119,6 +145,5 @@ class FaceGatherer:
         return [self._frame(max(stamp_ns for stamp_ns, _ in self._latest.values()), people)]
 
     def _frame(self, stamp_ns: int, people: tuple[TrackedPoints, ...]) -> Frame:
-        behind = 0 <= self._sent_ns - stamp_ns < RESET_NS
-        self._sent_ns = self._sent_ns + 1 if behind else stamp_ns
+        self._sent_ns = self._sent_ns + 1 if _is_stale(self._sent_ns, stamp_ns) else stamp_ns
         return Frame("face", self._sent_ns, people, self._frame_id)

@@ -50,9 +50,11 @@ def see(matcher, step, heads, faces):
     bodies = driver.markers({number: azure_joints(head) for number, head in heads.items()})
     matcher.see_bodies(Frame("body", step * PERIOD_NS, bodies_from_markers(bodies.markers)))
     mesh = np.ones((468, 3), np.float32)
-    people = tuple(TrackedPoints(name, FACE_MESH, "relative", mesh) for name in faces)
-    rays = {name: np.array(place) / place[2] for name, place in faces.items()}
-    return [p.id for p in matcher.name(Frame("face", step * PERIOD_NS, people), rays).people]
+    people = tuple(
+        TrackedPoints(name, FACE_MESH, "relative", mesh, head=np.float32(head))
+        for name, head in faces.items()
+    )
+    return [p.id for p in matcher.name(Frame("face", step * PERIOD_NS, people)).people]
 
 
 def test_a_far_face_finds_its_head_despite_the_tilt_between_the_cameras():
@@ -92,3 +94,6 @@ def test_real_faces_get_the_ids_of_their_heads(two_people, with_info):
     kinect.on_markers(driver.markers(heads, EPOCH_NS), 0)
     (faces,) = kinect.on_colour(driver.image(images[0][0], "rgb8", EPOCH_NS), 0)
     assert (ids(faces), faces.frame_id) == (["body3", "body7"], "depth_camera_link")
+    for face in faces.people:
+        head = heads[int(face.id.removeprefix("body"))][0]
+        np.testing.assert_allclose(face.head / face.head[2], head / head[2], atol=0.04)

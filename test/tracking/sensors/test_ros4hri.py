@@ -13,6 +13,7 @@ from emotion_perception.tracking.sensors.ros4hri import (
     face_from_landmarks,
     usable_ids,
 )
+from emotion_perception.tracking.tracker import Tracker, TrackerSettings
 
 MS = 1_000_000
 
@@ -41,6 +42,24 @@ def test_landmarks_become_pixels_and_zeros_are_missing():
     assert (face.layout.name, face.space) == ("face_68", "image")
     assert face.positions[0].tolist() == [320, 120, 0]
     assert np.isnan(face.positions[1:]).all()
+    assert face.box is face.head is None
+
+
+def test_the_head_is_placed_where_a_depth_camera_sees_it(two_people):
+    images, camera = two_people
+    (faces,) = Tracker(TrackerSettings(bodies=False)).step(0, *images[0], camera)
+    assert len(faces.people) == 2
+    for mesh in faces.people:
+        message, shares = landmarks(), camera.pixels(mesh.positions) / (640, 480)
+        for index, vertex in {36: 33, 45: 263, 48: 61, 54: 291, 8: 152, 27: 10}.items():
+            message.landmarks[index] = Plain(x=shares[vertex, 0], y=shares[vertex, 1])
+        message.landmarks[0] = message.landmarks[1]
+
+        face = face_from_landmarks("a", message, view_deg=54.8)
+
+        nose = mesh.positions[168]
+        assert np.linalg.norm(face.head - nose) < 0.15 * np.linalg.norm(nose)
+        np.testing.assert_allclose(face.box, mesh.box, atol=0.03)
 
 
 @pytest.mark.parametrize(

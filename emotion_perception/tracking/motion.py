@@ -19,11 +19,11 @@ _SAMPLES = 8
 _MEMORY_HZ = 0.5
 _NOISE_FACTOR = 12.0
 """Times the lower quartile of the cells' changes, which is a third of the noise's deviation."""
-_BAR_LEVELS = (1.5, 5.0)
+_THRESHOLD_LEVELS = (1.5, 5.0)
 """The least and the most that is put down to noise. When the camera turns, all cells change."""
 
 
-class Stirring:
+class MotionMask:
     """Compares each image, in coarse grey cells, with those of the last moments."""
 
     def __init__(self) -> None:
@@ -31,7 +31,7 @@ class Stirring:
         self._changes: Points | None = None
         self._cells_per_px = 1.0
 
-    def see(self, time_s: float, image: Colour) -> None:
+    def update(self, time_s: float, image: Colour) -> None:
         """Take the next image."""
         self._cells_per_px = _CELLS / max(image.shape[:2])
         width, height = (math.ceil(side * self._cells_per_px) for side in image.shape[1::-1])
@@ -44,7 +44,7 @@ class Stirring:
             last_s, usual = self._last
             changes = np.abs(cells - usual)
             quartile = np.partition(changes.ravel(), changes.size // 4)[changes.size // 4]
-            self._changes = changes / np.clip(_NOISE_FACTOR * quartile, *_BAR_LEVELS)
+            self._changes = changes / np.clip(_NOISE_FACTOR * quartile, *_THRESHOLD_LEVELS)
             cells = usual + gain(_MEMORY_HZ, time_s - last_s) * (cells - usual)
         self._last = (time_s, cells)
 
