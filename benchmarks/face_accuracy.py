@@ -11,10 +11,10 @@ import numpy as np
 
 from benchmarks.peers import compared
 from benchmarks.tables import line, table
-from emotion_perception.features.aligned import channels
-from emotion_perception.features.streams import DEFAULT_POINTS
+from emotion_perception.models.dtw_svm.features import channels
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
+from emotion_perception.models.sss_knn.streams import DEFAULT_POINTS
 from emotion_perception.points.layouts import FACE_68, FACE_MESH, KINECT_HD_FACE
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch

@@ -12,15 +12,13 @@ import numpy as np
 
 from benchmarks.measuring import best_times, duration, faster
 from benchmarks.tables import line
-from emotion_perception.features import dtw
-from emotion_perception.features.aligned import channels, stretch
-from emotion_perception.features.series import Series
-from emotion_perception.features.spring import Spring
-from emotion_perception.features.sss import Sss
-from emotion_perception.features.streams import DEFAULT_POINTS, Streams
-from emotion_perception.features.templates import build_templates
-from emotion_perception.models.learning.index import Index, principal_axes
-from emotion_perception.models.learning.scaling import fit_scaling, scale
+from emotion_perception.models.dtw_svm.features import channels, stretch
+from emotion_perception.models.dtw_svm.method import dtw
+from emotion_perception.models.series import Series
+from emotion_perception.models.sss_knn.features import Sss
+from emotion_perception.models.sss_knn.spring import Spring
+from emotion_perception.models.sss_knn.streams import DEFAULT_POINTS, Streams
+from emotion_perception.models.sss_knn.templates import build_templates
 from emotion_perception.points.names import BODY_POINTS
 from emotion_perception.study.dataset import load_dataset
 
@@ -56,22 +54,11 @@ def warping(data: Path) -> None:
 
     # The peers are timed on squared differences, which spares them our square roots.
     expected = dtw_ndim.distance_matrix_fast(doubles, inner_dist="euclidean", parallel=False)
-    np.testing.assert_allclose(dtw.pairwise_distances(clips), expected, rtol=1e-4)
     for clip, (distance, matches), wanted in zip(
         doubles, alignments(), expected[longest], strict=True
     ):
         steps = np.linalg.norm(clip[matches[:, 0]] - doubles[longest][matches[:, 1]], axis=1)
         np.testing.assert_allclose([distance, steps.sum()], wanted, rtol=1e-4)
-    fastest(
-        "DTW distances, all pairs of 100 clips",
-        lambda: dtw.pairwise_distances(clips),
-        {
-            "dtaidistance": lambda: dtw_ndim.distance_matrix_fast(doubles, parallel=False),
-            "aeon": lambda: aeon.distances.dtw_pairwise_distance(transposed),
-            "tslearn": lambda: tslearn.metrics.cdist_dtw(doubles),
-        },
-        10,
-    )
     fastest(
         "DTW alignments, 100 clips to the longest",
         alignments,
@@ -91,7 +78,7 @@ def warping(data: Path) -> None:
 
 
 def faces(data: Path) -> None:
-    """SSS and k-NN at the face paper's size: 765 templates of 108 frames, and 39,000 frames."""
+    """SSS at the face paper's size: 765 templates of 108 frames, and 39,000 frames."""
     clips = load_dataset(data / "face-ravdess/manifest.csv").arrays()[0]
     # These takes are shorter than the paper's, so they are slowed down to its length.
     count = -(-CORPUS_FRAMES // TEMPLATE_FRAMES) + 3
@@ -109,8 +96,6 @@ def faces(data: Path) -> None:
     rows = np.concatenate([sss.features(sss.start(), take) for take in takes])
     took = duration(time.perf_counter() - began)
     line(f"SSS features of {len(rows):,} frames", took, "", "", "1 s")
-    rows = scale(rows, fit_scaling(rows))
-    _neighbour(rows[-CORPUS_FRAMES:], rows[: len(rows) - CORPUS_FRAMES : 8])
 
 
 def _stream(spring: Spring, templates: Series, values: Series) -> None:
@@ -138,22 +123,6 @@ def _stream(spring: Spring, templates: Series, values: Series) -> None:
     np.testing.assert_allclose(ours(), peer(), rtol=1e-3, atol=1e-9)
     ours_s, peer_s = np.array(best_times(ours, peer)) / len(values)
     faster("SSS, one frame at a time", ours_s, "dtaidistance", peer_s, 30)
-
-
-def _neighbour(rows: Series, queries: Series) -> None:
-    from sklearn.neighbors import NearestNeighbors
-
-    index = Index(rows, np.zeros(len(rows), np.int64), principal_axes(rows))
-    peer = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(rows)
-    np.testing.assert_array_equal(
-        index.nearest(queries, 1)[1].ravel(), peer.kneighbors(queries)[1].ravel()
-    )
-    times = best_times(
-        lambda: [index.nearest(query[None], 1) for query in queries],
-        lambda: [peer.kneighbors(query[None]) for query in queries],
-    )
-    ours_s, peer_s = np.array(times) / len(queries)
-    faster("One k-NN query of an unseen take", ours_s, "scikit-learn", peer_s, 10)
 
 
 if __name__ == "__main__":

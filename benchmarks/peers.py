@@ -7,11 +7,11 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
+from dtaidistance import dtw_ndim
 
-from emotion_perception.features.aligned import stretch
-from emotion_perception.features.dtw import pairwise_distances
-from emotion_perception.features.series import Series
+from emotion_perception.models.dtw_svm.features import stretch
 from emotion_perception.models.registry import METHODS, find_method
+from emotion_perception.models.series import Series
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take
@@ -26,7 +26,8 @@ View = Callable[[Take], Series]
 
 def nearest_by_dtw(actors: Dataset, view: View) -> Figures:
     people = np.array([take.row.person for take in actors.takes])
-    distances = pairwise_distances([view(take) for take in actors.takes])
+    series = [view(take).astype(float) for take in actors.takes]
+    distances = dtw_ndim.distance_matrix_fast(series, inner_dist="euclidean", parallel=False)
     nearest = np.where(people == people[:, None], np.inf, distances).argmin(axis=1)
     return _scored(actors, (actors.takes[index].row.label for index in nearest))
 

@@ -10,11 +10,12 @@ __version__ = "0.1.0"
 _API = {
     "api": ("annotate", "classify", "evaluate", "load_dataset", "open_recording", "train"),
     "errors": ("EmotionPerceptionError",),
+    "models.dtw_svm.transformer": ("AlignedFeatures",),
+    "models.sss_knn.transformer": ("SssFeatures",),
     "models.file": ("load_model", "save_model"),
     "pipeline.pipeline": ("Pipeline",),
     "points.frames": ("Frame", "TrackedPoints"),
     "points.layouts": ("find_layout",),
-    "study.transformers": ("AlignedFeatures", "SssFeatures"),
 }
 _HOMES = {name: module for module, names in _API.items() for name in names}
 __all__ = list(_HOMES)

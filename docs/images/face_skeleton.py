@@ -4,7 +4,7 @@ from pathlib import Path
 
 import matplotlib.pyplot as plt
 
-from emotion_perception.features.streams import DEFAULT_POINTS, skeleton
+from emotion_perception.models.sss_knn.streams import DEFAULT_POINTS, skeleton
 from emotion_perception.points import puppet
 from emotion_perception.points.names import FACE_POINTS
 

@@ -19,7 +19,7 @@ from emotion_perception.errors import EmotionPerceptionError, ModelError
 from emotion_perception.limits import MAX_MODEL_BYTES, MAX_MODEL_HEADER_BYTES
 
 FORMAT = "emotion_perception model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 DEFAULT_FOLDER = Path(__file__).parent / "default"
 

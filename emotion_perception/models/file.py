@@ -17,6 +17,9 @@ from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.points.names import MODALITIES, Modality
 
+_VERSION_1_NAMES = {"habit": "running_bias"}
+"""Arrays that have been renamed since."""
+
 
 def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> None:
     """Write a model file, whole or not at all."""
@@ -27,6 +30,7 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> No
         "points": model.method.points_used(model.modality),
         "rate_hz": RATE_HZ,
         "min_confidence": model.min_confidence,
+        "weight": model.weight,
         "settings": dataclasses.asdict(model.method),
         "card": model.card,
     }
@@ -35,7 +39,7 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> No
 
 
 def load_model(path: str | Path = "default", modality: Modality | None = None) -> Model:
-    """Load a model file, or the shipped model of a modality. It comes tried and compiled."""
+    """Load a model file, or the shipped model of a modality. It is checked and warmed up."""
     if path == "default":
         if modality is None:
             raise ModelError("say which default model is meant: body or face")
@@ -53,12 +57,17 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
             find_method(header["method"], header["settings"]),
             header["modality"],
             tuple(map(str, header["labels"])),
-            read_arrays(archive),
+            {_VERSION_1_NAMES.get(name, name): a for name, a in read_arrays(archive).items()},
             float(header["min_confidence"]),
             dict(header["card"]),
+            float(header.get("weight", 1)),
         )
         if len(set(model.labels)) < len(model.labels) or not 0 <= model.min_confidence <= 1:
             raise ModelError("its labels repeat, or its min_confidence is not a probability")
+        if not 0 <= model.weight <= 1:
+            raise ModelError("its weight is not from 0 to 1")
+        if tuple(header["points"]) != model.method.points_used(model.modality):
+            raise ModelError(f"its points are not those that {model.method.name} reads")
         warm_up(model)
     return model
 

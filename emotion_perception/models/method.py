@@ -62,19 +62,21 @@ class Method(Settings, ABC):
         """Check what `fit` learned, and prepare it for use."""
 
 
-FrameJudge = Callable[[NDArray[np.float32]], Probabilities]
+FramePredictor = Callable[[NDArray[np.float32]], Probabilities]
 
 
 @runtime_checkable
 class FrameMethod(Protocol):
-    """A method that judges each frame by a row of features, and so can be evaluated by frame."""
+    """A method that classifies each frame by a row of features, so can be evaluated by frame."""
 
     def frame_features(
         self, examples: Examples, frames: Sequence[NDArray[np.int64]]
     ) -> NDArray[np.float32]:
         """The features of the given frames of each clip: (frames in all, features)."""
 
-    def fit_frames(self, features: NDArray[np.float32], classes: NDArray[np.int64]) -> FrameJudge:
+    def fit_frames(
+        self, features: NDArray[np.float32], classes: NDArray[np.int64]
+    ) -> FramePredictor:
         """Learn from single frames."""
 
 

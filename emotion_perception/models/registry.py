@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 # Named, not imported, so that `--help` does not wait for numba.
 METHODS = {
-    "dtw_svm": "emotion_perception.models.dtw_svm:DtwSvm",
-    "sss_knn": "emotion_perception.models.sss_knn:SssKnn",
-    "stats_ridge": "emotion_perception.models.stats_ridge:StatsRidge",
+    "dtw_svm": "emotion_perception.models.dtw_svm.method:DtwSvm",
+    "sss_knn": "emotion_perception.models.sss_knn.method:SssKnn",
+    "stats_ridge": "emotion_perception.models.stats_ridge.method:StatsRidge",
     "shape_net": "emotion_perception.models.shape_net:ShapeNet",
 }
 

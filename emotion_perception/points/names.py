@@ -67,6 +67,13 @@ FACE_POINTS = (
     *both(*SKIN_PARTS),
 )
 
+FACS_POINTS = (
+    *both("brow_inner", "brow_outer", "lid_upper", "lid_lower"),
+    *both("cheek", "nose_wing", "mouth_corner"),
+    *("nose_top", "lip_upper", "lip_lower", "chin"),
+)
+"""The 18 face points that show the FACS actions of the basic emotions."""
+
 NAMED_POINTS: dict[Modality, tuple[str, ...]] = {"body": BODY_POINTS, "face": FACE_POINTS}
 
 JOINT = {name: index for index, name in enumerate(BODY_POINTS)}

@@ -23,7 +23,7 @@ from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, load_dataset
 from emotion_perception.study.evaluation import evaluate_models
 from emotion_perception.study.folds import predictions_of
-from emotion_perception.study.metrics import TRUSTED, choose_bar, summarise
+from emotion_perception.study.metrics import TARGET_PRECISION, choose_threshold, summarise
 from emotion_perception.study.training import train
 
 
@@ -57,12 +57,12 @@ def face_model(data: Path) -> Model:
     training = without_copies(load_views(folder / "train.csv"))
     rows = range(len(training.takes))
     trial = train(training.subset(row for row in rows if row % 6), method, measure=False)
-    bars, trusted = [], TRUSTED["face"] + 0.02  # a margin, since new images vary as well
+    bars, trusted = [], TARGET_PRECISION["face"] + 0.02  # a margin, since new images vary as well
     # The bar must hold for a single mesh and for the poorest layout too.
     for layout, frame in product((FACE_MESH, KINECT_HD_FACE), (MEAN_MESH, ONE_MESH)):
         held_out = reduced(training.subset(rows[::6]), layout, frame=frame)
         opinions = list(classify(held_out, {"face": trial}))
-        bars.append(choose_bar(predictions_of(held_out, opinions), trusted))
+        bars.append(choose_threshold(predictions_of(held_out, opinions), trusted))
     model = dataclasses.replace(train(training, method, measure=False), min_confidence=max(bars))
     validation = _load_whole(folder / "validation.csv", ReadOptions(crops=True))
     model.card["accuracy"] = evaluate_models(validation, {"face": model}) | {

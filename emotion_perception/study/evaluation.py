@@ -15,7 +15,7 @@ from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset
 from emotion_perception.study.folds import held_out, predictions_of
-from emotion_perception.study.metrics import TRUSTED, choose_bar, summarise
+from emotion_perception.study.metrics import TARGET_PRECISION, choose_threshold, summarise
 
 logger = logging.getLogger(__name__)
 
@@ -45,7 +45,7 @@ def evaluate_method(
     dataset = dataset.labelled()
     modality = dataset.choose_modality(modality, method.made_for)
     predictions = held_out(dataset, method, modality, split, batch or Batch(), live=live)
-    figures = summarise(predictions, choose_bar(predictions, TRUSTED[modality]))
+    figures = summarise(predictions, choose_threshold(predictions, TARGET_PRECISION[modality]))
     return _result(split, method.name, modality, live, figures)
 
 
@@ -65,8 +65,8 @@ def evaluate_models(
     if closed_set:
         labels = dataset.labels
         opinions = [opinion and _among(opinion, labels) for opinion in opinions]
-    bar = max(model.min_confidence for model in models.values())
-    figures = summarise(predictions_of(dataset, opinions), bar)
+    threshold = max(model.min_confidence for model in models.values())
+    figures = summarise(predictions_of(dataset, opinions), threshold)
     methods = "+".join(model.method.name for model in models.values())
     return _result("none", methods, "+".join(models), live, figures)
 

@@ -10,7 +10,7 @@ from emotion_perception.models.method import Examples, Method
 from emotion_perception.models.model import Model
 from emotion_perception.points.names import Modality
 from emotion_perception.study.dataset import Dataset
-from emotion_perception.study.metrics import TRUSTED, lowest_bar
+from emotion_perception.study.metrics import TARGET_PRECISION, lowest_threshold
 
 
 def examples_of(dataset: Dataset, modality: Modality, *, for_strangers: bool = True) -> Examples:
@@ -37,5 +37,5 @@ def examples_of(dataset: Dataset, modality: Modality, *, for_strangers: bool = T
 def fit(method: Method, examples: Examples) -> Model:
     """Learn a model, with an empty card."""
     tuned, arrays = method.fit(examples)
-    bar = max(TRUSTED[examples.modality], lowest_bar(len(examples.labels)))
-    return Model(tuned, examples.modality, examples.labels, arrays, bar)
+    threshold = max(TARGET_PRECISION[examples.modality], lowest_threshold(len(examples.labels)))
+    return Model(tuned, examples.modality, examples.labels, arrays, threshold)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from functools import partial
 
 import numpy as np
+from sklearn.model_selection import GroupKFold
 
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.models.learning.selection import Indices, deal_folds
@@ -41,14 +42,14 @@ def held_out(
     if split == "frame":
         return _by_frame(dataset, method, modality)
     rows = [take.row for take in dataset.takes]
-    classes = np.unique([row.label for row in rows], return_inverse=True)[1]
     if split == "person":
         _require_people(dataset)
-        groups = np.unique([row.person for row in rows], return_inverse=True)[1]
+        splitter = GroupKFold(min(FOLDS, len(dataset.people)))
+        tests = [test for _, test in splitter.split(rows, groups=[row.person for row in rows])]
     else:
-        groups = np.arange(len(rows))
-    folds = deal_folds(classes, groups, FOLDS)
-    tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
+        classes = np.unique([row.label for row in rows], return_inverse=True)[1]
+        folds = deal_folds(classes, np.arange(len(rows)), FOLDS)
+        tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     run = partial(_run_fold, dataset, method, modality, split, live)
     opinions: dict[int, Opinion | None] = {}
     for test, found in zip(tests, batch.map(run, tests, "folds"), strict=True):
@@ -82,7 +83,7 @@ def _run_fold(
 def _by_frame(dataset: Dataset, method: Method, modality: Modality) -> Predictions:
     """Chanthaphan et al.'s protocol: features of all takes, then folds over sampled frames."""
     if not isinstance(method, FrameMethod):
-        raise SettingError(f"{method.name} judges whole clips, not frames: use --split clip")
+        raise SettingError(f"{method.name} classifies whole clips, not frames: use --split clip")
     examples = examples_of(dataset, modality)
     lengths = np.array([len(clip.positions) for clip in examples.clips])
     stops = np.cumsum(lengths)
@@ -95,7 +96,7 @@ def _by_frame(dataset: Dataset, method: Method, modality: Modality) -> Predictio
     folds = deal_folds(classes, np.arange(len(drawn)), FOLDS)
     probabilities = np.zeros((len(drawn), len(examples.labels)))
     for fold in np.unique(folds):
-        judge = method.fit_frames(features[folds != fold], classes[folds != fold])
-        probabilities[folds == fold] = judge(features[folds == fold])
+        predict = method.fit_frames(features[folds != fold], classes[folds != fold])
+        probabilities[folds == fold] = predict(features[folds == fold])
     people = np.array([take.row.person for take in dataset.takes if modality in take.clips])
     return Predictions(examples.labels, classes, probabilities, people[owners].tolist())

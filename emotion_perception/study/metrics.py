@@ -10,13 +10,14 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from sklearn.metrics import confusion_matrix
 
 from emotion_perception.models.learning.selection import Indices, balancing_weights
 from emotion_perception.pipeline.fusion import Opinion
 from emotion_perception.points.names import Modality
 
-TRUSTED: dict[Modality, float] = {"body": 0.5, "face": 0.7}
-"""How often a named verdict should be right."""
+TARGET_PRECISION: dict[Modality, float] = {"body": 0.5, "face": 0.7}
+"""How often a verdict above the threshold should be right."""
 
 _BINS = 10
 _RESAMPLES = 1000
@@ -24,7 +25,7 @@ _RESAMPLES = 1000
 
 @dataclass(frozen=True, eq=False)
 class Predictions:
-    """What was said of each row, beside the truth."""
+    """Each row's predicted probabilities, and its true label."""
 
     labels: tuple[str, ...]
     truth: Indices
@@ -64,9 +65,9 @@ class Predictions:
 def summarise(predictions: Predictions, min_confidence: float) -> dict[str, Any]:
     """Every figure that `evaluate` prints. Shares run from 0 to 1."""
     labels, truth, right = predictions.labels, predictions.truth, predictions.right
-    confusion = np.zeros((len(labels), len(labels) + 1), int)
-    np.add.at(confusion, (truth, predictions.guesses), 1)
-    named = predictions.confidence >= max(min_confidence, 1e-9)
+    indices = np.arange(len(labels) + 1)
+    confusion = confusion_matrix(truth, predictions.guesses, labels=indices)[:-1]
+    covered = predictions.confidence >= max(min_confidence, 1e-9)
     people = np.array(predictions.people)
     accuracy_interval, balanced_interval = _intervals(truth, right, people)
     calibration = _calibration(predictions)
@@ -82,8 +83,8 @@ def summarise(predictions: Predictions, min_confidence: float) -> dict[str, Any]
         )
         / max(sum(each["count"] for each in calibration), 1),
         "min_confidence": min_confidence,
-        "named": float(named.mean()),
-        "named_accuracy": float(right[named].mean()) if named.any() else None,
+        "named": float(covered.mean()),
+        "named_accuracy": float(right[covered].mean()) if covered.any() else None,
         "labels": list(labels),
         "confusion": confusion.tolist(),
         "per_class": {
@@ -103,22 +104,22 @@ def summarise(predictions: Predictions, min_confidence: float) -> dict[str, Any]
     }
 
 
-def lowest_bar(label_count: int) -> float:
+def lowest_threshold(label_count: int) -> float:
     """A `min_confidence` below this would name mere guesses."""
     return 1 / label_count + 0.15 * (1 - 1 / label_count)
 
 
-def choose_bar(predictions: Predictions, trusted: float) -> float:
-    """The lowest `min_confidence` at which held-out verdicts are right as often as `trusted`.
+def choose_threshold(predictions: Predictions, precision: float) -> float:
+    """The lowest `min_confidence` at which held-out verdicts reach this precision.
 
-    One standard error is kept in hand. A calibrated model needs no more than `trusted` itself.
+    One standard error is the margin. A calibrated model needs no more than `precision` itself.
     """
     order = np.argsort(-predictions.confidence)
     counts = np.arange(1, len(order) + 1)
     shares = np.cumsum(predictions.right[order]) / counts
-    enough = shares - np.sqrt(trusted * (1 - trusted) / counts) >= trusted
-    bar = predictions.confidence[order][enough].min(initial=trusted)
-    return round(max(float(bar), lowest_bar(len(predictions.labels))), 3)
+    enough = shares - np.sqrt(precision * (1 - precision) / counts) >= precision
+    threshold = predictions.confidence[order][enough].min(initial=precision)
+    return round(max(float(threshold), lowest_threshold(len(predictions.labels))), 3)
 
 
 def wilson_interval(share: float, count: int) -> tuple[float, float]:

@@ -1,4 +1,4 @@
-"""Train a model that knows how good it is."""
+"""Train a model, and measure its accuracy for its card."""
 
 from __future__ import annotations
 
@@ -45,7 +45,7 @@ def train(
     model.card["training_data"] = _describe(dataset, examples)
     if not measure:
         return model
-    split = _honest_split(dataset, examples)
+    split = _choose_split(dataset, examples)
     accuracy = evaluate_method(dataset, method, split, modality=modality, batch=batch)
     if accuracy["balanced_accuracy_interval"][0] <= accuracy["chance"]:
         logger.warning("the model is not clearly better than chance: record more people and takes")
@@ -64,10 +64,10 @@ def _check_amounts(dataset: Dataset, examples: Examples) -> None:
     if fewest < _FEW_CLIPS:
         logger.warning("%r has only %d clips: expect a poor model, and record more", label, fewest)
     if unseen := len(dataset.takes) - len(examples.clips):
-        logger.warning("%d rows show no %s, and teach nothing", unseen, examples.modality)
+        logger.warning("%d rows show no %s, and are left out", unseen, examples.modality)
 
 
-def _honest_split(dataset: Dataset, examples: Examples) -> str:
+def _choose_split(dataset: Dataset, examples: Examples) -> str:
     if len(dataset.people) < 2:
         cause = (
             "all clips are of one person" if dataset.people else "not every row names its person"

@@ -12,7 +12,6 @@ from recording_samples import described, read
 from rosbags import rosbag1, rosbag2
 
 from emotion_perception.messages import segments_from_message
-from emotion_perception.models.archive import FORMAT_VERSION
 from emotion_perception.models.file import load_model
 from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.recordings import open_recording
@@ -21,9 +20,9 @@ from emotion_perception.recordings.bags.types import RELEASED, typestore
 from emotion_perception.study.clips import find_appearances
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
 def stored(request):
-    return Path(__file__).with_name(f"v{request.param}")
+    return request.param
 
 
 def expected(stored, key):

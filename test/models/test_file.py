@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from emotion_perception.errors import InputError, ModelError
 from emotion_perception.models import archive
 from emotion_perception.models.file import load_model, load_models, save_model
+from emotion_perception.points.names import BODY_POINTS
 
 
 def edited(source, target, header=None, **arrays):
@@ -30,7 +31,7 @@ def test_a_model_file_is_plain_data_that_numpy_opens(body_model):
     with np.load(body_model, allow_pickle=False) as file:
         header = json.loads(file["header.json"])
         assert file["support"].ndim == 2
-    assert (header["version"], header["rate_hz"]) == (1, 15)
+    assert (header["version"], header["rate_hz"]) == (2, 15)
     assert header["labels"] == ["angry", "happy", "sad"]
     assert "wrist_left" in header["points"]
 
@@ -38,10 +39,13 @@ def test_a_model_file_is_plain_data_that_numpy_opens(body_model):
 @pytest.mark.parametrize(
     ("header", "arrays", "cause"),
     [
-        ({"version": 2}, {}, "newer than this release"),
+        ({"version": 3}, {}, "newer than this release"),
         ({"format": "other"}, {}, "not a model"),
         ({"method": "magic"}, {}, "unknown method"),
         ({"labels": ["a", "b"]}, {}, "labels do not match"),
+        ({"points": ["head", "tail"]}, {}, "points are not those that dtw_svm reads"),
+        ({"points": BODY_POINTS[::-1]}, {}, "points are not those"),
+        ({"weight": -1}, {}, "weight"),
         ({"rate_hz": 30}, {}, "30 Hz"),
         ({}, {"support": None}, "'support' is missing"),
         ({}, {"scaling": np.ones((3, 2))}, "wrong shape"),

@@ -6,12 +6,12 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from emotion_perception.errors import EmotionPerceptionError
-from emotion_perception.models.dtw_svm import DtwSvm
+from emotion_perception.models.dtw_svm.method import DtwSvm
 from emotion_perception.models.registry import find_method
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, load_dataset
 from emotion_perception.study.evaluation import evaluate_method, evaluate_models
-from emotion_perception.study.metrics import Predictions, choose_bar, summarise
+from emotion_perception.study.metrics import Predictions, choose_threshold, summarise
 from emotion_perception.study.training import train
 
 HERE = Batch(jobs=1)
@@ -70,11 +70,11 @@ def test_calibration_error_tells_honest_from_overconfident():
     assert summarise(cocky, 0)["calibration_error"] == pytest.approx(1 - honest.right.mean())
 
 
-def test_the_chosen_bar_is_the_lowest_that_keeps_its_promise():
+def test_the_chosen_threshold_is_the_lowest_that_keeps_its_promise():
     predictions = guesswork()
-    bar = choose_bar(predictions, 0.75)
-    assert summarise(predictions, bar)["named_accuracy"] >= 0.75
-    assert summarise(predictions, bar - 0.05)["named_accuracy"] < 0.75
+    threshold = choose_threshold(predictions, 0.75)
+    assert summarise(predictions, threshold)["named_accuracy"] >= 0.75
+    assert summarise(predictions, threshold - 0.05)["named_accuracy"] < 0.75
 
 
 def test_no_fold_learns_from_the_person_it_is_tested_on(bodies):

@@ -32,7 +32,10 @@ def balancing_weights(classes: Indices) -> NDArray[np.float64]:
 
 
 def deal_folds(classes: Indices, groups: Indices, count: int) -> Indices:
-    """Give each row a fold. Groups stay whole, and are dealt out class by class, like cards."""
+    """Give each row a fold. Groups stay whole, and are dealt out class by class, like cards.
+
+    scikit-learn's stratified folds refuse a study with fewer clips of each label than folds.
+    """
     _, first_rows, group_of_row = np.unique(groups, return_index=True, return_inverse=True)
     shuffled = np.random.default_rng(0).permutation(len(first_rows))
     order = np.lexsort((shuffled, classes[first_rows]))
@@ -54,7 +57,7 @@ def inner_folds(classes: Indices, groups: Indices) -> Iterator[tuple[Indices, In
 
 
 def calibrate(scores: Scores, classes: Indices) -> tuple[float, float]:
-    """Find the factor that makes `softmax(factor * scores)` honest on held-out rows.
+    """Find the factor that makes `softmax(factor * scores)` calibrated on held-out rows.
 
     Rows of NaN were never held out. Returns the factor and its class-balanced log loss.
     """

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import math
 from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeVar
@@ -11,11 +10,16 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.features.series import Series
-from emotion_perception.jit import finite_kernel
-from emotion_perception.models.learning.selection import Indices, Scores, choose, inner_folds
+from emotion_perception.models.learning.selection import (
+    Indices,
+    Scores,
+    choose,
+    inner_folds,
+    softmax,
+)
 from emotion_perception.models.method import Arrays, check_shapes
 from emotion_perception.models.predictor import Probabilities
+from emotion_perception.models.series import Series, squared_norms
 from emotion_perception.settings import Settings, setting
 
 S = TypeVar("S", bound="SvmSettings")
@@ -36,14 +40,14 @@ class SvmSettings(Settings):
 
 def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tuple[S, Arrays]:
     """Learn from (rows, features). Returns the settings as chosen, and the arrays of an `Svm`."""
-    products, squares = rows @ rows.T, _squares(rows)
+    products, squares = rows @ rows.T, squared_norms(rows)
     unit = 1 / max(float(squares.mean()), 1e-9)
     widths = _WIDTHS if settings.kernel == "rbf" else (1.0,)
     folds = list(inner_folds(classes, groups))
     held_out = {}
     for gamma in (settings.gamma,) if settings.gamma else (width * unit for width in widths):
         trial = dataclasses.replace(settings, gamma=min(gamma, 1e3))
-        gram = _similarity(trial, products, rows, squares)
+        gram = _similarity(trial, products, squares, squares)
         for c in (settings.c,) if settings.c else _COSTS:
             scores = np.full((len(rows), classes.max() + 1), np.nan)
             for train, test in folds:
@@ -51,7 +55,7 @@ def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tup
                 scores[test] = gram[np.ix_(test, train[support])] @ weights + offsets
             held_out[dataclasses.replace(trial, c=c)] = scores
     chosen, factor = choose(held_out, classes)
-    gram = _similarity(chosen, products, rows, squares)
+    gram = _similarity(chosen, products, squares, squares)
     support, weights, offsets = _solve(gram, classes, chosen.c)
     learned: Arrays = {
         "support": rows[support],
@@ -69,73 +73,24 @@ class Svm:
             arrays, support=("n", features), weights=("n", "classes"), offsets=("classes",)
         )
         self._settings = settings
-        support = arrays["support"].astype(np.float32, copy=False)
-        # Features that training never saw, such as a sitting person's legs, add nothing.
-        self._seen = np.flatnonzero(support.any(axis=0))
-        self._support = support if len(self._seen) == features else support.take(self._seen, 1)
-        self._squares = _squares(self._support)
-        self._weights = np.ascontiguousarray(arrays["weights"].T, np.float64)
-        self._offsets = arrays["offsets"].astype(np.float64)
+        self._support = arrays["support"].astype(np.float32, copy=False)
+        self._squares = squared_norms(self._support)
+        self._weights, self._offsets = arrays["weights"], arrays["offsets"]
 
-    def __call__(self, rows: Series) -> Probabilities:
+    def predict_proba(self, rows: Series) -> Probabilities:
         """From (rows, features) to (rows, classes)."""
-        products = np.dot(rows.take(self._seen, 1), self._support.T)
-        gram = _similarity(self._settings, products, rows, self._squares)
-        return _probabilities(gram, self._weights, self._offsets)
+        products = rows @ self._support.T
+        gram = _similarity(self._settings, products, squared_norms(rows), self._squares)
+        return softmax(gram @ self._weights + self._offsets)
 
 
-def _squares(rows: Series) -> NDArray[np.float64]:
-    return np.asarray(np.einsum("ij,ij->i", rows, rows, dtype=np.float64))
-
-
-@finite_kernel
-def _probabilities(
-    gram: NDArray[np.float64], weights: NDArray[np.float64], offsets: Scores
-) -> Probabilities:
-    """The softmax of the scores, from (rows, support) and (classes, support) to (rows, classes).
-
-    For one row, NumPy would spend several times as long on its calls alone.
-    """
-    found = np.empty((len(gram), len(offsets)))
-    for row in range(len(gram)):
-        best, total = -1e300, 0.0
-        for label in range(len(offsets)):
-            score = offsets[label]
-            for k in range(gram.shape[1]):
-                score += gram[row, k] * weights[label, k]
-            found[row, label], best = score, max(best, score)
-        for label in range(len(offsets)):
-            found[row, label] = math.exp(found[row, label] - best)
-            total += found[row, label]
-        for label in range(len(offsets)):
-            found[row, label] /= total
-    return found
-
-
-def _similarity(
-    settings: SvmSettings, products: Series, rows: Series, column_squares: NDArray[np.float64]
-) -> NDArray[np.float64]:
-    """The kernel's values, from the `products` of (rows, features) with others: (rows, others)."""
+def _similarity(settings: SvmSettings, products: Series, left: Scores, right: Scores) -> Scores:
+    """The kernel's values, from the dot `products` of two sets of rows and their squared norms."""
     if settings.kernel == "rbf":
-        exponents = _exponents(products, rows, column_squares, float(settings.gamma))
-        return np.asarray(np.exp(exponents, exponents))
+        squares = np.maximum(left[:, None] + right - 2 * products, 0)
+        return np.asarray(np.exp(-settings.gamma * squares))
     scaled = settings.gamma * products.astype(np.float64)
     return scaled if settings.kernel == "linear" else np.asarray((scaled + 1) ** settings.degree)
-
-
-@finite_kernel
-def _exponents(
-    products: Series, rows: Series, column_squares: NDArray[np.float64], gamma: float
-) -> NDArray[np.float64]:
-    """The squared distances times -gamma, in the shape of `products`."""
-    exponents = np.empty(products.shape)
-    for i in range(len(rows)):
-        square = 0.0
-        for feature in range(rows.shape[1]):
-            square += np.float64(rows[i, feature]) * rows[i, feature]
-        for j in range(len(column_squares)):
-            exponents[i, j] = -gamma * max(square + column_squares[j] - 2 * products[i, j], 0.0)
-    return exponents
 
 
 def _solve(

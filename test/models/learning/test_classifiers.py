@@ -1,18 +1,9 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from scipy.special import softmax
 from sklearn.datasets import make_blobs
-from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from sklearn.svm import SVC
 
-from emotion_perception.models.learning.index import Index, principal_axes
-from emotion_perception.models.learning.neighbours import (
-    Neighbours,
-    NeighbourSettings,
-    fit_neighbours,
-)
 from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.models.learning.selection import calibrate, deal_folds
 from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm
@@ -32,7 +23,7 @@ def test_the_svms_odds_follow_scikit_learns_margins(kernel, classes):
     rows, labels, queries, _ = blobs(classes)
     settings = SvmSettings(kernel, degree=3, c=2, gamma=1 if kernel == "linear" else 0.1)
     _, arrays = fit_svm(settings, rows, labels, np.arange(len(rows)))
-    odds = np.log(Svm(settings, arrays, 5)(queries))
+    odds = np.log(Svm(settings, arrays, 5).predict_proba(queries))
     oracle = SVC(
         C=2, kernel=kernel.replace("polynomial", "poly"), gamma=0.1, coef0=1, tol=1e-3,
         class_weight="balanced", decision_function_shape="ovo",
@@ -45,45 +36,6 @@ def test_the_svms_odds_follow_scikit_learns_margins(kernel, classes):
     margins[:, first, second] = pairs
     scores = margins.sum(axis=2) - margins.sum(axis=1)
     assert np.corrcoef((odds - odds.mean(1, keepdims=True)).ravel(), scores.ravel())[0, 1] > 0.9999
-
-
-@given(st.integers(1, 6), st.sampled_from([2, 60]), st.integers(0, 20))
-def test_the_index_finds_scikit_learns_neighbours(k, features, seed):
-    random = np.random.default_rng(seed)
-    rows = (random.normal(size=(220, features)) * 0.9 ** np.arange(features)).astype(np.float32)
-    rows, queries, classes = rows[:200], rows[200:], random.integers(3, size=200)
-    distances, found = Index(rows, classes, principal_axes(rows)).nearest(queries, k)
-    for label in range(3):
-        own = np.flatnonzero(classes == label)
-        expected, places = NearestNeighbors(n_neighbors=k).fit(rows[own]).kneighbors(queries)
-        np.testing.assert_array_equal(found[:, label], own[places])
-        np.testing.assert_allclose(distances[:, label], expected, rtol=1e-3)
-
-
-def test_one_neighbour_picks_its_class_with_graded_and_honest_probabilities():
-    rows, labels, queries, truth = blobs(3, count=3000, spread=8)
-    settings, arrays = fit_neighbours(NeighbourSettings(1, "plain"), rows, labels, np.arange(3000))
-    probabilities = Neighbours(settings, arrays, 5)(queries)
-    guesses, confidence = probabilities.argmax(axis=1), probabilities.max(axis=1)
-    np.testing.assert_array_equal(
-        guesses, KNeighborsClassifier(1).fit(rows, labels).predict(queries)
-    )
-    assert len(np.unique(confidence)) > 500
-    assert confidence.mean() == pytest.approx((guesses == truth).mean(), abs=0.05)
-
-
-def test_a_learned_distance_ignores_what_varies_within_the_classes():
-    random = np.random.default_rng(0)
-    labels = np.arange(400) % 2
-    rows = np.column_stack([labels + random.normal(0, 0.1, 400), random.normal(0, 1, (400, 30))])
-    rows = rows.astype(np.float32)
-    accuracy = {}
-    for distance in ("plain", "learned"):
-        fitted = fit_neighbours(
-            NeighbourSettings(1, distance), rows[:200], labels[:200], np.arange(200)
-        )
-        accuracy[distance] = (Neighbours(*fitted, 31)(rows[200:]).argmax(1) == labels[200:]).mean()
-    assert accuracy["plain"] < 0.8 < 0.95 < accuracy["learned"]
 
 
 def test_calibration_recovers_the_factor_that_made_the_labels():

@@ -1,0 +1,1 @@
+"""Statistics of posture and movement, and ridge regression. Built for unseen people."""

@@ -1,0 +1,48 @@
+"""Augmentation: a body as another tracker would have seen it, so that one model serves all."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from emotion_perception.models.stats_ridge.signals import is_flat, is_missing
+from emotion_perception.points.body_frame import to_body_frame
+from emotion_perception.points.frames import Points
+from emotion_perception.points.names import JOINT, both
+
+_MOST_NOISE = np.full((len(JOINT), 3), (0.016, 0.016, 0.026), np.float32)
+"""In trunks, which are about half a metre long. Depth is the noisiest.
+
+A row per point, since NumPy is slow to spread a row of three.
+"""
+_TURN_DEG = 17.0
+_SLOW_CHANCE, _SLOW_STEP = 0.2, 3
+"""Azure Kinect's driver sends 5 frames a second unless told otherwise."""
+_OPTIONAL = (
+    ([JOINT["nose"]], 0.5),
+    ([JOINT[name] for name in both("hand")], 0.15),
+    ([JOINT["hip_center"]], 0.1),
+)
+"""Points that trackers lack or lose, and how often."""
+
+
+def augmented(clip: Points, random: np.random.Generator, *, flat: bool = False) -> Points:
+    """Film (frames, points, 3) again, roughly from the front, with noise and fewer points.
+
+    With `flat`, the tracker has no depth.
+    """
+    turn = math.radians(random.normal(0, _TURN_DEG))
+    cos, sin = math.cos(turn), math.sin(turn)
+    camera = np.array([[cos, 0, sin], [0, -1, 0], [sin, 0, -cos]], np.float32)
+    seen = (to_body_frame(clip).reshape(-1, 3) @ camera).reshape(clip.shape)
+    seen += random.random() * _MOST_NOISE * random.standard_normal(clip.shape, np.float32)
+    if random.random() < _SLOW_CHANCE:
+        for skipped in range(1, _SLOW_STEP):
+            seen[skipped:-1:_SLOW_STEP] = np.nan  # bridged later, as the resampler would
+    if flat or is_flat(clip):
+        seen[..., 2] = 0
+    for points, chance in _OPTIONAL:
+        if random.random() < chance or is_missing(clip, points[0]):
+            seen[:, points] = np.nan
+    return seen
