@@ -12,10 +12,10 @@ import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from emotion_perception.msg import Emotion
+from rclpy.executors import SingleThreadedExecutor
 
 from emotion_perception.messages import FRAME_TYPES, MessageBuilder, generated_class
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.running.executor import DirectExecutor
 from emotion_perception.nodes.running.local_graph import private_domain, start_node, stop_node
 from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import NS_PER_S, Frame, TrackedPoints
@@ -66,7 +66,8 @@ class Graph:
         self.node = rclpy.create_node("sensor", start_parameter_services=False, enable_rosout=False)
         stack.callback(self.node.destroy_node)
         self.processes: dict[str, psutil.Process] = {}
-        self._executor = DirectExecutor([self.node])
+        self._executor = SingleThreadedExecutor()
+        self._executor.add_node(self.node)
         self._reports: dict[str, dict[str, str]] = {}
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 10)
 

@@ -21,6 +21,7 @@ from emotion_perception.points.frames import NS_PER_S
 
 NODES = ("segmenter", "classifier")
 FATES = ("handled", "dropped", "skipped")
+COUNTS = (*FATES, "skipped_people")
 
 _BAD_SHARE = 0.01
 _FAULTS = (
@@ -119,7 +120,7 @@ def tallies(graph: Graph) -> dict[str, Counter[str]]:
     graph.wait(lambda: all(graph.report(n)["people"] == "0" for n in NODES), "an empty view")
     graph.spin(1)
     reports = {name: graph.report(name) for name in NODES}
-    return {name: Counter({f: int(reports[name][f]) for f in FATES}) for name in NODES}
+    return {name: Counter({f: int(reports[name][f]) for f in COUNTS}) for name in NODES}
 
 
 def check(passed: bool, text: str) -> bool:
@@ -179,9 +180,11 @@ def endure(graph: Graph, sensor: Sensor, frames: int) -> bool:
     for name in NODES:
         tally, (start_mb, *later_mb) = after[name] - before[name], memory_mb[name]
         fates = ", ".join(f"{tally[fate]} {fate}" for fate in FATES)
-        excused = sensor.bad[name] - tally["skipped"]  # A late message is dropped unread.
+        # A late message is dropped unread.
+        excused = sensor.bad[name] - tally["skipped"] - tally["skipped_people"]
+        counted = sum(tally[fate] for fate in FATES)
         results += [
-            check(tally.total() == sent[name], f"{name}: {sent[name]} sent, {fates}"),
+            check(counted == sent[name], f"{name}: {sent[name]} sent, {fates}"),
             check(0 <= excused <= tally["dropped"], f"{name}: {sensor.bad[name]} were malformed"),
             check(
                 max(later_mb) - start_mb <= _GROWTH_MB,

@@ -40,24 +40,17 @@ class AzureKinectNode(DriverNode):
         kinect = self._kinect = AzureKinect(tracker, self.complain)
         self.offer(tracker.modalities)
         self._markers = Input(self, MarkerArray, names.markers_topic, self._on_markers)
-        self._inputs = [self._markers]
+        self._streams = [self._markers]
         if tracker.faces:
-            info = info_input(self, names.info_topic, names.colour_topic, kinect.on_info)
+            info_input(self, names.info_topic, names.colour_topic, kinect.on_info)
             colour = ImageInput(
                 self, names.colour_topic, lambda *image: self.send(kinect.on_colour(*image))
             )
-            self._inputs += [colour, info]
-        self._healths = [Health(self, [source]) for source in self._inputs[:2]]
-
-    def stop(self) -> None:
-        for source in self._inputs:
-            source.close()
-        self.end()
+            self._streams.append(colour)
+        self._healths = [Health(self, [source]) for source in self._streams]
 
     def watch(self) -> None:
-        for source in self._inputs:
-            source.tick()
-        if all(source.timed_out for source in self._inputs[:2]):
+        if all(source.timed_out for source in self._streams):
             self.end()
 
     def report(self) -> Report:

@@ -56,8 +56,6 @@ class ClassifierNode(ManagedNode):
         self._health = Health(self, [self._segments, self._faces])
 
     def stop(self) -> None:
-        self._segments.finish()
-        self._faces.finish()
         self._classify(math.inf)
         self._markers.stop()
 
@@ -70,8 +68,6 @@ class ClassifierNode(ManagedNode):
             self._merger.max_wait_s = settings.max_wait_s
 
     def tick(self) -> None:
-        self._segments.tick()
-        self._faces.tick()
         self._markers.tick()
         self._expect_what_is_published()
         self._classify(time.monotonic())

@@ -65,7 +65,7 @@ def _run_nodes(path: str, fps: str, first_ns: int) -> int:
         stack.callback(rclpy.shutdown)
         listener = rclpy.create_node("demo")
         stack.callback(listener.destroy_node)
-        emotions = listener.create_subscription(Emotion, topics.EMOTION, heard.append, topics.DEPTH)
+        listener.create_subscription(Emotion, topics.EMOTION, heard.append, topics.DEPTH)
 
         def start(name: str) -> None:
             # The others would warn of no input while they wait for each other to compile.
@@ -79,7 +79,7 @@ def _run_nodes(path: str, fps: str, first_ns: int) -> int:
         _say("Starting the nodes. The first run compiles their kernels, which takes a while.")
         start("segmenter")
         start("classifier")
-        while not emotions.get_publisher_count() and not ended():
+        while not listener.count_publishers(topics.EMOTION) and not ended():
             rclpy.spin_once(listener, timeout_sec=0.05)
         start("replay")
 

@@ -9,6 +9,8 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from emotion_perception.nodes.base.driver import DriverNode, load_tracker
 from emotion_perception.nodes.base.managed import Report
+from emotion_perception.nodes.inputs.health import Throughput
+from emotion_perception.nodes.inputs.input import Tally
 from emotion_perception.nodes.settings import KinectV1Settings
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.sensors.freenect import Freenect
@@ -36,8 +38,8 @@ class KinectV1Node(DriverNode):
     def start(self) -> None:
         self._tracker = load_tracker(self.parameters[TrackerSettings])
         self.offer(self._tracker.settings.modalities)
-        self._handled = self._worst_latency_ns = 0
-        self._reported = (time.monotonic(), 0, 0)
+        self._tally = Tally()
+        self._throughput = Throughput([self._tally])
         self._told = WAITING
         serial = self.parameters[KinectV1Settings].serial
         self._kinect = KinectV1(self._library, serial, self._captured.trigger)
@@ -59,23 +61,12 @@ class KinectV1Node(DriverNode):
             self.end()
 
     def report(self) -> Report:
-        then_s, handled, dropped = self._reported
-        self._reported = (time.monotonic(), self._handled, self._kinect.dropped)
-        values: dict[str, object] = {
-            "rate_hz": f"{(self._handled - handled) / (self._reported[0] - then_s):.1f}",
-            "people": self.people,
-            "handled": self._handled,
-            "dropped": self._kinect.dropped,
-            "latency_ms": f"{self._worst_latency_ns / 1e6:.1f}",
-            "connections": self._kinect.connections,
-        }
-        self._worst_latency_ns = 0
+        self._tally.dropped = self._kinect.dropped
+        report = self._throughput.report(self.people, connections=self._kinect.connections)
         if fault := self._kinect.fault:
             level = DiagnosticStatus.WARN if fault == WAITING else DiagnosticStatus.ERROR
-            return level, fault, values
-        if self._kinect.dropped > dropped:
-            return DiagnosticStatus.WARN, "overloaded: dropping images", values
-        return DiagnosticStatus.OK, "tracking" if self.people else "nobody in view", values
+            return level, fault, report[2]
+        return report
 
     def _on_capture(self) -> None:
         if not (self.active and (capture := self._kinect.take())):
@@ -85,8 +76,7 @@ class KinectV1Node(DriverNode):
         stamp_ns = max(self.now_ns() - (time.monotonic_ns() - received_ns), 0)
         camera = colour_camera(settings.focal_px)
         self.send(self._tracker.step(stamp_ns, colour, depth, camera, settings.frame_id))
-        self._handled += 1
-        self._worst_latency_ns = max(self._worst_latency_ns, time.monotonic_ns() - received_ns)
+        self._tally.count_handled(received_ns)
 
 
 NODE = KinectV1Node

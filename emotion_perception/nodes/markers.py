@@ -51,9 +51,7 @@ class MarkerOutput:
         """Listen to `bodies` only while the markers have a subscriber."""
         if not self._publisher.get_subscription_count():
             self.stop()
-        elif self._bodies:
-            self._bodies.tick()
-        else:
+        elif not self._bodies:
             self._bodies = Input(self._node, BodyJoints, topics.POINTS["body"], self._on_bodies)
 
     def stop(self) -> None:
@@ -79,7 +77,8 @@ class MarkerOutput:
             self._frames.pop("body", None)
 
     def _on_bodies(self, message: BodyJoints) -> None:
-        self._show(frame_from_message(message, "body"))
+        # The segmenter reports malformed people.
+        self._show(frame_from_message(message, "body", lambda _cause: None))
 
     def _show(self, frame: Frame) -> None:
         self._frames[frame.modality] = frame

@@ -11,6 +11,7 @@ from typing import Any
 
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
@@ -19,11 +20,13 @@ from emotion_perception.errors import InputError, SettingError
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream
-from emotion_perception.nodes.running.executor import DirectExecutor
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.merging import REPLAY_WINDOW, Merger
 from emotion_perception.points.names import MODALITIES
+
+_SPIN_S = 0.05
+"""Always the same: with a new timeout rclpy restarts its round, and serves only the first topic."""
 
 
 class _DeepStream(FrameStream):
@@ -47,12 +50,10 @@ class RecorderNode(ManagedNode):
         return logging.getLogger(__name__)
 
     def start(self) -> None:
-        self._streams = [_DeepStream(self, modality, self._on_frame) for modality in MODALITIES]
-        self._health = Health(self, self._streams)
+        streams = [_DeepStream(self, modality, self._on_frame) for modality in MODALITIES]
+        self._health = Health(self, streams)
 
     def tick(self) -> None:
-        for stream in self._streams:
-            stream.tick()
         self.frames.extend(self._merger.pop(time.monotonic()))
 
     def report(self) -> Report:
@@ -83,19 +84,16 @@ def listening(namespace: str = "") -> Iterator[Callable[[float], Frame | None]]:
         stack.callback(rclpy.shutdown)
         node = RecorderNode(namespace=namespace)
         stack.callback(node.destroy_node)
-        # rclpy's own would serve the first topic alone for as long as that has a backlog.
-        executor = DirectExecutor([node])
+        executor = SingleThreadedExecutor()
+        executor.add_node(node)
         stack.callback(executor.shutdown)
         if not node.autostart():
             raise InputError("cannot subscribe to bodies and faces")
 
         def receive(timeout_s: float) -> Frame | None:
             end_s = time.monotonic() + timeout_s
-            while not node.frames and (left_s := end_s - time.monotonic()) > 0:
-                try:
-                    executor.spin_once(left_s)
-                except UnicodeDecodeError:
-                    node.warn("text", "Skipped a message whose text is not UTF-8")
+            while not node.frames and time.monotonic() < end_s:
+                executor.spin_once(_SPIN_S)
             return node.frames.popleft() if node.frames else None
 
         yield receive

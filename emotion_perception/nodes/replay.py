@@ -41,7 +41,8 @@ class ReplayNode(ManagedNode):
         self._window = Window()
         self._replaying = self.output(UInt64, topics.REPLAYING)
         self.create_subscription(UInt64, topics.PROGRESS, self._on_progress, 1)
-        self._alarm = self.create_timer(1, self._send, clock=self.steady_clock, autostart=False)
+        self._alarm = self.create_timer(1, self._send, clock=self.steady_clock)
+        self._alarm.cancel()
 
     def load(self) -> None:
         if not (path := self.parameters[ReplaySettings].input):

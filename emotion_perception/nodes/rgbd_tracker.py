@@ -38,24 +38,17 @@ class RgbdTrackerNode(DriverNode):
         self._colour = ImageInput(
             self, names.colour_topic, lambda *image: self.send(camera.on_colour(*image))
         )
-        self._images: list[Input] = [self._colour]
+        images: list[Input] = [self._colour]
         if with_depth:
-            self._images.append(
+            images.append(
                 ImageInput(
                     self, names.depth_topic, lambda *image: self.send(camera.on_depth(*image))
                 )
             )
-        self._healths = [Health(self, [source]) for source in self._images]
+        self._healths = [Health(self, [source]) for source in images]
         self._info_health = Health(self, [self._info]) if with_depth else None
 
-    def stop(self) -> None:
-        for source in (*self._images, self._info):
-            source.close()
-        self.end()
-
     def watch(self) -> None:
-        for source in (*self._images, self._info):
-            source.tick()
         if self._colour.timed_out:
             self.send(self._camera.flush())
             self._camera.tracker.reset()

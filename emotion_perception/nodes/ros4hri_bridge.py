@@ -34,7 +34,7 @@ def _hri(name: str) -> Any:
         ) from None
 
 
-class _Face:
+class _FaceTopics:
     """One id's topics."""
 
     def __init__(self, node: ManagedNode, prefix: str, handle: Callable[[Any, int], None]) -> None:
@@ -62,23 +62,19 @@ class Ros4hriBridgeNode(DriverNode):
 
     def start(self) -> None:
         self.offer(["face"])
-        self._faces: dict[str, _Face] = {}
+        self._faces: dict[str, _FaceTopics] = {}
         self._gatherer = FaceGatherer()
         topic = self.parameters[Ros4hriSettings].tracked_topic
         self._tracked = Input(self, _hri("IdsList"), topic, self._on_tracked)
-        self._emotions = Input(self, Emotion, topics.EMOTION, self._on_emotion)
+        Input(self, Emotion, topics.EMOTION, self._on_emotion)
         self._health = Health(self, [self._tracked])
 
     def stop(self) -> None:
-        self._tracked.close()
-        self._emotions.close()
         self._follow([])
         self.end()
 
     def watch(self) -> None:
         heard = [self._tracked, *(face.landmarks for face in self._faces.values())]
-        for source in (*heard, self._emotions):
-            source.tick()
         self.send(self._gatherer.release(self.now_ns()))
         if all(source.timed_out for source in heard):
             self.end()
@@ -111,7 +107,7 @@ class Ros4hriBridgeNode(DriverNode):
         parent = self._tracked.name.rpartition("/")[0]
         for face_id in ids - self._faces.keys():
             handle = partial(self._on_landmarks, face_id)
-            self._faces[face_id] = _Face(self, f"{parent}/{face_id}", handle)
+            self._faces[face_id] = _FaceTopics(self, f"{parent}/{face_id}", handle)
 
     def _on_landmarks(self, face_id: str, message: Any, stamp_ns: int) -> None:
         face = face_from_landmarks(face_id, message)

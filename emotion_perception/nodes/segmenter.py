@@ -36,15 +36,9 @@ class SegmenterNode(ManagedNode):
         self._bodies = FrameStream(self, "body", self._on_frame)
         self._health = Health(self, [self._bodies])
 
-    def stop(self) -> None:
-        self._bodies.finish()
-
     def apply(self, settings: Settings) -> None:
         if self.active and isinstance(settings, SegmenterSettings):
             self._segmenter.settings = settings
-
-    def tick(self) -> None:
-        self._bodies.tick()
 
     def report(self) -> Report:
         if self._sensor_has_only_faces():

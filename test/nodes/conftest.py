@@ -5,6 +5,7 @@ import acting
 import pytest
 
 from emotion_perception.models.file import load_model, save_model
+from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import write_recording
 
@@ -80,3 +81,19 @@ def pipeline(running):
     """A graph with a segmenter and a classifier, which a module's tests use in turn."""
     yield running
     running.tidy()
+
+
+@pytest.fixture
+def node(graph):
+    """An active `ManagedNode` in this process, which runs while the graph waits."""
+    from emotion_perception.nodes.base.managed import ManagedNode
+
+    class Node(ManagedNode):
+        SETTINGS = (InputSettings,)
+
+    node = Node("under_test", context=graph.node.context)
+    assert node.autostart()
+    graph.executor.add_node(node)
+    yield node
+    graph.executor.remove_node(node)
+    node.destroy_node()

@@ -29,15 +29,15 @@ from std_msgs.msg import String, UInt64
 from visualization_msgs.msg import MarkerArray
 
 from emotion_perception.messages import MessageBuilder
-from emotion_perception.nodes.running.local_graph import node_command, private_domain, stop_node
+from emotion_perception.nodes.running.local_graph import node_command, private_domain
 from emotion_perception.nodes.topics import POINTS
 from emotion_perception.points.frames import Frame
 
 PATIENT = {"max_delay_s": 3600, "input_timeout_s": 3600}
 """Parameters with which a busy test machine is not taken for an overload or a dead sensor."""
 
-TIMEOUT_S = 300
-"""Only a failure waits this long. It allows for compiling kernels on a busy machine."""
+TIMEOUT_S = 45
+"""Only a failure waits this long. The time starts again whenever a node has compiled a kernel."""
 
 LARGE_IMAGES = dict.fromkeys(
     ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"),
@@ -81,8 +81,8 @@ class Graph:
     def __init__(self, context, folder):
         self.node = rclpy.create_node("watcher", context=context)
         self.processes = {}
-        self._executor = SingleThreadedExecutor(context=context)
-        self._executor.add_node(self.node)
+        self.executor = SingleThreadedExecutor(context=context)
+        self.executor.add_node(self.node)
         self._folder = folder
         self._started = []
         self._publishers = {}
@@ -114,16 +114,21 @@ class Graph:
     def spin(self, seconds):
         end_s = time.monotonic() + seconds
         while (left_s := end_s - time.monotonic()) > 0:
-            self._executor.spin_once(left_s)
+            self.executor.spin_once(left_s)
 
     def wait(self, condition):
         """Spin until `condition()` is true, and return it."""
-        end_s = time.monotonic() + TIMEOUT_S
+        began_s = checked_s = time.monotonic()
+        compiled = 0
         while not (result := condition()):
-            if time.monotonic() > end_s:
-                logs = "\n".join(map(self.log, self.processes)).splitlines()
-                pytest.fail("\n".join(["Timed out", *(x for x in logs if "[cache]" not in x)]))
-            self._executor.spin_once(0.02)
+            if (now_s := time.monotonic()) > checked_s + 1:
+                checked_s, logs = now_s, "\n".join(map(self.log, self.processes))
+                if compiled != (compiled := logs.count("[cache] data saved")):
+                    began_s = now_s
+                if now_s > began_s + TIMEOUT_S:
+                    lines = [line for line in logs.splitlines() if "[cache]" not in line]
+                    pytest.fail("\n".join(["Timed out", *lines]))
+            self.executor.spin_once(0.02)
         return result
 
     def wait_for_exit(self, name):
@@ -142,7 +147,7 @@ class Graph:
         )
         self._undo.callback(self.node.destroy_subscription, subscription)
         if self.node.count_publishers(topic):
-            self.wait(subscription.get_publisher_count)
+            self.wait(getattr(subscription, "get_publisher_count", lambda: True))  # Not on Humble.
             self.spin(0.3)  # For the other end to learn of it too.
         return heard
 
@@ -203,6 +208,8 @@ class Graph:
             if topic in self._publishers:
                 self.send([Frame(modality, 0, end_of_stream=True)], 0.1)
         self.undo()
+        if "replay" in self.processes:
+            _end([self.processes["replay"]])
         self.wait(lambda: not any(map(self.node.count_publishers, POINTS.values())))
         self.spin(0.3)
 
@@ -211,12 +218,8 @@ class Graph:
         self._undo.close()
 
     def close(self):
-        for process in self._started:
-            process.send_signal(signal.SIGCONT)  # A test that failed may have left it stopped.
-            process.terminate()
-        for process in self._started:
-            stop_node(process)
-        self._executor.shutdown()
+        _end(self._started)
+        self.executor.shutdown()
         self.node.destroy_node()
 
     def _call(self, service_type, service, **request):
@@ -243,6 +246,18 @@ class Graph:
         for status in message.status:
             values = {pair.key: pair.value for pair in status.values}
             self._statuses[status.name.removesuffix(": status")] = status.message, values
+
+
+def _end(processes):
+    for process in processes:
+        process.send_signal(signal.SIGCONT)  # A test that failed may have left it stopped.
+        process.send_signal(signal.SIGINT)
+    end_s = time.monotonic() + 10
+    for process in processes:
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(max(end_s - time.monotonic(), 0))
+        process.kill()
+        process.wait()
 
 
 def gone(emotions):

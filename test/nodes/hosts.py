@@ -32,7 +32,7 @@ class Host:
         assert holder.stdout.readline() == b"up\n"
         self.pid = holder.pid
         self.prefix = ["nsenter", f"--target={self.pid}", "--net", "--mount"]
-        self.prefix += ["env", f"ROS_STATIC_PEERS={peer}"]
+        self.prefix += ["env", f"ROS_STATIC_PEERS={peer}", "ROS_LOCALHOST_ONLY=0"]
 
     def run(self, command):
         return subprocess.run([*self.prefix, *command.split()], stdout=-1, check=True).stdout

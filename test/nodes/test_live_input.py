@@ -8,9 +8,8 @@ import itertools
 import acting
 import psutil
 import pytest
-from nodes.graph import build, gone
+from nodes.graph import TYPES, build, gone
 
-from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import NS_PER_S, Frame
 
@@ -27,6 +26,14 @@ def smiling():
 
 def hears(graph, emotions, label):
     return graph.wait(lambda: any(emotion.label == label for emotion in emotions))
+
+
+def increase(graph, before, key):
+    return int(graph.status("segmenter")[1][key]) - int(before[key])
+
+
+def said(reports):
+    return [status.message for report in reports for status in report.status]
 
 
 def test_a_best_effort_publisher_is_heard(pipeline, angry):
@@ -114,8 +121,9 @@ def test_a_numbered_message_keeps_a_stamp_of_zero(pipeline, angry):
     assert stamp_from_message(pipeline.wait(lambda: segments)[0].header.stamp) == 0
 
 
-def test_bad_messages_are_skipped_with_one_warning(pipeline, angry):
-    emotions = pipeline.listen("emotion")
+def test_a_malformed_person_is_skipped_alone_and_counted(pipeline, angry):
+    emotions, reports = pipeline.listen("emotion"), pipeline.listen("/diagnostics")
+    before = pipeline.status("segmenter")[1]
     faults = [
         ("positions", array.array("f", [0.5] * 9)),
         ("positions", array.array("f", [0.5] * 76)),
@@ -123,37 +131,41 @@ def test_bad_messages_are_skipped_with_one_warning(pipeline, angry):
         ("layout", "kinect_v9"),
         ("space", "inches"),
     ]
-    for field, value in faults:
-        message = build.frame(angry[0])
+    for frame, (field, value) in zip(angry, itertools.cycle(faults)):
+        people = (dataclasses.replace(frame.people[0], id="bad"), *frame.people)
+        message = build.frame(dataclasses.replace(frame, people=people))
         setattr(message.people[0], field, value)
-        pipeline.publisher("bodies").publish(message)
+        pipeline.publish("bodies", message)
 
-    assert "/bodies" in pipeline.status("segmenter", "bad input")[0]
-    pipeline.send(angry)
     hears(pipeline, emotions, "angry")
-    assert pipeline.status("segmenter")[1]["skipped"] == str(len(faults))
-    assert pipeline.log("segmenter").count("Skipped a message on /bodies: layout kinect_v2") == 1
+    pipeline.wait(lambda: increase(pipeline, before, "skipped_people") == len(angry))
+    assert {emotion.person_id for emotion in emotions} == {"a"}
+    assert increase(pipeline, before, "handled") == len(angry)
+    pipeline.wait(lambda: any("bad input on /bodies: person 'bad'" in m for m in said(reports)))
+    assert pipeline.log("segmenter").count("Skipped a person on /bodies") < len(angry) / 2
 
 
-def test_input_that_comes_too_fast_is_dropped_and_counted(pipeline, angry):
-    pipeline.set_for_test("segmenter", 3600, max_delay_s=0.01)
-    segments, reports = pipeline.listen("segments"), pipeline.listen("/diagnostics")
-    bodies, before = pipeline.publisher("bodies"), pipeline.status("segmenter")[1]
-    crowd = tuple(dataclasses.replace(angry[0].people[0], id=str(n)) for n in range(MAX_PEOPLE))
-    message, count = build.frame(Frame("body", 0, crowd)), 200
+def test_a_malformed_message_is_skipped_and_counted(pipeline, angry):
+    before, message = pipeline.status("segmenter")[1], build.frame(angry[0])
+    message.header.stamp.sec = -1
 
-    # Each takes far longer to handle than to send.
-    for index in range(count):
-        message.header.stamp = build.time((2 + index) * NS_PER_S // 2)
-        bodies.publish(message)
+    pipeline.publish("bodies", message)
 
-    def counted():
-        after = pipeline.status("segmenter")[1]
-        return sum(int(after[key]) - int(before[key]) for key in ("handled", "dropped"))
+    assert "a stamp is negative" in pipeline.status("segmenter", "bad input on /bodies")[0]
+    assert increase(pipeline, before, "skipped") == 1
+    assert "Skipped a message on /bodies" in pipeline.log("segmenter")
 
-    pipeline.wait(lambda: counted() == count)
-    pipeline.wait(lambda: any("overloaded" in r.status[0].message for r in reports))
-    assert len(segments) < count
+
+def test_two_publishers_on_one_input_are_named(pipeline, angry):
+    pipeline.send(angry[:1])
+    second = pipeline.node.create_publisher(TYPES["bodies"], "bodies", 1)
+    try:
+        message, _ = pipeline.status("segmenter", "2 publishers")
+    finally:
+        pipeline.node.destroy_publisher(second)
+
+    assert message == "2 publishers on /bodies: /watcher, /watcher"
+    assert pipeline.status("segmenter", "tracking")
 
 
 def test_diagnostics_tell_an_empty_view_from_tracking(pipeline, angry):
@@ -252,11 +264,11 @@ def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):
 
 
 def test_the_example_behaviour_answers_a_smile(pipeline, smiling):
-    said = pipeline.listen("say")
+    replies = pipeline.listen("say")
     pipeline.start("example_behaviour")
 
     def answered():  # It speaks once for each smile, and may not have been found yet.
         pipeline.send([*smiling, Frame("face", 0, end_of_stream=True)])
-        return [message.data for message in said if "smile" in message.data]
+        return [message.data for message in replies if "smile" in message.data]
 
     assert pipeline.wait(answered)

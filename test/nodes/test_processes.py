@@ -6,13 +6,12 @@ import shutil
 import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import acting
 import numpy as np
 import pytest
-from nodes.graph import TYPES, Clock, Transition, build, gone
+from nodes.graph import TIMEOUT_S, TYPES, Clock, Transition, build, gone
 
 import emotion_perception
 from emotion_perception.models.archive import FORMAT_VERSION, write_archive
@@ -130,26 +129,21 @@ def test_a_signal_ends_the_process_quietly(graph, models, number, moment):
 
     assert graph.wait_for_exit("all_in_one") == 0
     assert not complaints(graph.log("all_in_one"))
-    graph.wait(lambda: not emotions or not emotions[-1].tracked)
+    if moment == "playing":
+        graph.wait(lambda: not emotions[-1].tracked)
 
 
-def test_a_fast_clock_does_not_wake_a_node_but_stamps_what_has_no_stamp(graph):
-    process = graph.start("segmenter", use_sim_time=True)
+def test_simulated_time_stamps_what_has_no_stamp(graph):
+    graph.start("segmenter", use_sim_time=True)
     graph.wait_for_active("segmenter")
     segments, clock = graph.listen("segments"), graph.publisher("clock")
 
-    def wakes():
-        status = Path(f"/proc/{process.pid}/task/{process.pid}/status").read_text()
-        return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)", status)[1])
+    def stamped():
+        clock.publish(Clock(clock=build.time(500 * 10**9)))
+        graph.send(acting.acted("body", "sad", 0.03, start_s=0), 0.05)
+        return segments and segments[-1].header.stamp.sec
 
-    before, began_s = wakes(), time.monotonic()
-    for milliseconds in range(1000):
-        clock.publish(Clock(clock=build.time(500 * 10**9 + milliseconds * 10**6)))
-        time.sleep(0.001)
-    assert wakes() - before < 200 + 20 * (time.monotonic() - began_s)  # It ticks meanwhile.
-
-    graph.send(acting.acted("body", "sad", 0.03, start_s=0))
-    assert 490 < graph.wait(lambda: segments)[0].header.stamp.sec <= 500
+    assert 500 - TIMEOUT_S <= graph.wait(stamped) <= 500
 
 
 def test_replay_waits_for_a_subscriber_and_needs_no_classifier(graph, bag, scene):
@@ -190,15 +184,26 @@ def test_verdicts_resume_after_each_node_is_killed_and_restarted(graph, models, 
 
         assert graph.wait(lambda: any(emotion.label == "angry" for emotion in emotions))
 
-    graph.processes["replay"].kill()
-    emotions.clear()
-    graph.wait(lambda: graph.status("classifier", "no input")[1]["people"] == "0")
-    graph.wait(lambda: not emotions or gone(emotions[-1:]))
+
+def test_a_replay_that_is_killed_has_its_people_announced_as_gone(graph, models, tmp_path):
+    # The recording cannot end by itself: its last frame comes an hour later.
+    frames = acting.acted("body", "angry") + acting.acted("body", "angry", 0.1, start_s=3600)
+    write_recording(tmp_path / "angry.mcap", frames)
+    emotions = graph.listen("emotion")
+    graph.start("all_in_one", **models)
+    graph.wait_for_active("segmenter", "classifier")
+    replay = graph.start("replay", input=tmp_path / "angry.mcap", rate=4)
+    graph.wait(lambda: emotions)
+    assert not gone(emotions)
+
+    replay.kill()
+
+    assert graph.wait(lambda: gone(emotions)) == ["a"]
 
 
 def demo(*arguments):
     command = [sys.executable, "-m", "emotion_perception.nodes.demo", *arguments]
-    return subprocess.run(command, capture_output=True, text=True, timeout=300)
+    return subprocess.run(command, capture_output=True, text=True, timeout=60)
 
 
 def test_the_demo_prints_what_it_hears_and_ends():

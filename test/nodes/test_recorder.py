@@ -5,6 +5,7 @@ import itertools
 import json
 import os
 import pty
+import select
 import signal
 import subprocess
 import sys
@@ -134,8 +135,8 @@ def test_a_terminal_gets_a_coloured_banner_and_a_bell(graph, record):
     os.close(theirs)
     screen = b""
     with os.fdopen(ours, "rb", 0) as terminal, suppress(OSError):  # It ends with EIO.
-        while more := terminal.read(4096):
-            screen += more
+        while graph.wait(lambda: select.select([terminal], [], [], 0)[0]):
+            screen += terminal.read(4096)
 
     assert graph.wait_for_exit("record") == 0
     assert b"Get ready: joy  1" in screen

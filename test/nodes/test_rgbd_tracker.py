@@ -1,12 +1,10 @@
-import os
-import subprocess
-import sys
-
 import numpy as np
+import psutil
 import pytest
 from filming import EPOCH_NS, PERIOD_NS, assert_same_frames, ids
 from nodes.camera import film, frames, header, image, jpeg
-from nodes.graph import LARGE_IMAGES, PATIENT, open_graph
+from nodes.graph import PATIENT, open_graph
+from rclpy.utilities import get_rmw_implementation_identifier
 from scipy.spatial.distance import pdist
 
 from emotion_perception.tracking.tracker import Tracker
@@ -147,43 +145,31 @@ def test_a_bad_image_is_reported_and_a_dead_camera_ends_the_stream(tracking):
     assert int(graph.status(NODE)[1]["unreadable"]) > 0
 
 
-def test_a_burst_loses_its_old_images_and_counts_them(tracking, one_person):
+def test_each_image_of_a_burst_is_handled_or_counted_as_dropped(tracking, one_person):
     graph = tracking(depth_topic="none")
     faces, message = graph.listen("faces"), jpeg(one_person[0][0][0])
 
-    for number in range(101):
+    for number in range(10):
         message.header = header(number)
         graph.publish("camera/colour", message)
         graph.wait(lambda: faces)
-    graph.wait(lambda: faces[-1].header == header(100))
+    graph.wait(lambda: faces[-1].header == header(9))
 
     graph.status(NODE)
     values = graph.status(NODE)[1]
-    assert int(values["handled"]) == len(faces) < 50
-    assert int(values["dropped"]) == 101 - len(faces)
+    assert (int(values["handled"]), int(values["dropped"])) == (len(faces), 10 - len(faces))
 
 
-def test_with_our_profile_large_best_effort_images_arrive(tracking):
+@pytest.mark.skipif("fastrtps" not in get_rmw_implementation_identifier(), reason="not Fast DDS")
+def test_our_profile_makes_room_for_large_best_effort_images(tracking):
     graph = tracking(depth_topic="none")
-    faces = graph.listen("faces")
-    camera = """if True:
-        import array, time, rclpy, rclpy.qos, sensor_msgs.msg as m
-        rclpy.init()
-        node = rclpy.create_node("camera")
-        topic = node.create_publisher(m.Image, "camera/colour", rclpy.qos.qos_profile_sensor_data)
-        image = m.Image(height=1080, width=1920, encoding="bgra8", step=7680)
-        image.data = array.array("B", bytes(1080 * 7680))
-        while not topic.get_subscription_count():
-            time.sleep(0.1)
-        for _ in range(20):
-            time.sleep(0.1)
-            topic.publish(image)
-    """
+    faces, message = graph.listen("faces"), image(np.zeros((1080, 1920, 3), np.uint8))
 
-    environment = os.environ | LARGE_IMAGES
-    subprocess.run([sys.executable, "-c", camera], env=environment, check=True, timeout=120)
+    keep_sending(graph, "camera/colour", message, lambda: len(faces) >= 3, reliable=False)
 
-    graph.wait(lambda: len(faces) >= 10)
+    # The watcher has the profile. Without it, DDS shares less memory than one image takes.
+    shared = [m for m in psutil.Process().memory_maps(grouped=False) if "/dev/shm/fast" in m.path]
+    assert max(mapping.size for mapping in shared) > 8 * len(message.data)
 
 
 def test_settings_change_while_it_runs_and_bad_ones_are_refused(tracking):

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 
 
 class DriverNode(ManagedNode):
-    """Publishes `bodies` and `faces`. When a setting of the sensor changes, it starts afresh."""
+    """Publishes `bodies` and `faces`. It restarts when a setting of the sensor changes."""
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
@@ -45,6 +45,9 @@ class DriverNode(ManagedNode):
                 except InvalidTopicNameException:
                     raise SettingError(f"{name} is no valid topic name: {value!r}") from None
 
+    def stop(self) -> None:
+        self.end()
+
     def watch(self) -> None:
         """Every `TICK_S` while active."""
 
@@ -61,7 +64,7 @@ class DriverNode(ManagedNode):
         if self._changed:
             self._changed = False
             self.halt()
-            self.active = self._attempt(self.start)
+            self.begin()
         else:
             self.watch()
 
@@ -76,7 +79,7 @@ class DriverNode(ManagedNode):
             self.destroy_publisher(publisher)
 
     def send(self, frames: Iterable[Frame]) -> None:
-        """Publish those that are on offer."""
+        """Publish the frames whose topics are advertised."""
         for frame in frames:
             if publisher := self._outputs.get(frame.modality):
                 publisher.publish(self.build.frame(frame))

@@ -7,11 +7,10 @@ import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from lifecycle_msgs.srv import ChangeState
-from rclpy._rclpy_pybind11 import RCLError
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
@@ -20,7 +19,7 @@ from emotion_perception.errors import EmotionPerceptionError
 from emotion_perception.messages import MessageBuilder
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.parameters import Parameters
-from emotion_perception.nodes.base.sim_time import LazyClockNode
+from emotion_perception.nodes.base.sim_time import ThrottledClockNode
 from emotion_perception.nodes.settings import LifecycleSettings
 from emotion_perception.settings import Settings
 
@@ -32,7 +31,15 @@ Report = tuple[bytes, str, dict[str, object]]
 """A `DiagnosticStatus` level, its message and its values."""
 
 
-class ManagedNode(LazyClockNode):
+class OpenInput(Protocol):
+    """What a node needs of an `Input`."""
+
+    def tick(self) -> None: ...
+
+    def close(self) -> None: ...
+
+
+class ManagedNode(ThrottledClockNode):
     """A lifecycle node. A subclass names its settings, and fills in the hooks that it needs."""
 
     SETTINGS: ClassVar[tuple[type[Settings], ...]] = ()
@@ -43,6 +50,8 @@ class ManagedNode(LazyClockNode):
         self.configured = False
         self.exit_status: int | None = None
         """Set by a node whose work is done. Its process then ends."""
+        self.inputs: list[OpenInput] = []
+        """Each `Input` adds itself. They are ticked before `tick`, and closed before `stop`."""
         self.build = MessageBuilder()
         self.parameters = Parameters(self, (LifecycleSettings, *self.SETTINGS), self.apply)
         # Not ROS time, which stands still when a simulation or a bag does.
@@ -74,6 +83,10 @@ class ManagedNode(LazyClockNode):
         """Once a second while active."""
         return DiagnosticStatus.OK, "active", {}
 
+    def now_ns(self) -> int:
+        """The ROS time."""
+        return self.get_clock().now().nanoseconds
+
     def output(self, message_type: Any, topic: str) -> Publisher[Any]:
         """Make a reliable publisher."""
         return self.create_publisher(message_type, topic, topics.DEPTH)
@@ -101,7 +114,7 @@ class ManagedNode(LazyClockNode):
         return _result(self.configured)
 
     def on_activate(self, state: LifecycleState) -> TransitionCallbackReturn:
-        self.active = self._attempt(self.start)
+        self.begin()
         if self.active:
             self.get_logger().info("Active")
         return _result(self.active)
@@ -116,11 +129,22 @@ class ManagedNode(LazyClockNode):
 
     on_shutdown = on_deactivate
 
+    def begin(self) -> None:
+        """Start. `active` then says whether that succeeded."""
+        self.active = self._attempt(self.start)
+        if not self.active:
+            self._close_inputs()
+
     def halt(self) -> None:
         """Stop, if active."""
         if self.active:
             self.active = False
+            self._attempt(self._close_inputs)
             self._attempt(self.stop)
+
+    def _close_inputs(self) -> None:
+        for source in list(self.inputs):
+            source.close()
 
     def _attempt(self, step: Callable[[], None]) -> bool:
         try:
@@ -133,6 +157,8 @@ class ManagedNode(LazyClockNode):
     def _on_tick(self) -> None:
         self._ticks += 1
         if self.active:
+            for source in list(self.inputs):
+                source.tick()
             self.tick()
         if self._ticks % _TICKS_PER_REPORT == 0:
             self._diagnose(
@@ -160,8 +186,8 @@ def describe(error: Exception) -> str:
 
 
 def _always_answer(change_state: Callable[[Any, Any], Any], request: Any, response: Any) -> Any:
-    """Jazzy raises on a transition id that the state does not allow, and the caller would hang."""
-    with suppress(RCLError):
+    """Before Kilted, rclpy raises on a transition that is not allowed, and the caller hangs."""
+    with suppress(RuntimeError):
         return change_state(request, response)
     return response
 

@@ -1,8 +1,9 @@
-"""Simulated time that costs nothing until it is read."""
+"""Keeps a fast `/clock` from using a node's CPU time."""
 
 from __future__ import annotations
 
-from collections.abc import Callable
+import math
+import time
 from typing import Any
 
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -10,31 +11,27 @@ from rclpy.lifecycle import LifecycleNode
 from rclpy.subscription import Subscription
 from rclpy.time_source import CLOCK_TOPIC
 
+PAUSE_S = 0.005
 
-class _NeverWoken(ReentrantCallbackGroup):
+
+class _Throttled(ReentrantCallbackGroup):
+    """After each callback, the executor leaves the group out until something else wakes it."""
+
+    _ran_s = -math.inf
+
     def can_execute(self, entity: Any) -> bool:
-        return False
+        return time.monotonic() - self._ran_s >= PAUSE_S
+
+    def ending_execution(self, entity: Any) -> None:
+        self._ran_s = time.monotonic()
 
 
-class LazyClockNode(LifecycleNode):
-    """Reads `/clock` on demand. rclpy would wake for each message, a thousand times a second."""
-
-    _clock_input: Subscription[Any] | None = None
+class ThrottledClockNode(LifecycleNode):
+    """Reads `/clock` when it is awake anyway. A simulator sends 1,000 messages a second."""
 
     def create_subscription(
-        self, msg_type: Any, topic: str, callback: Callable[..., None], *qos: Any, **options: Any
+        self, msg_type: Any, topic: str, *more: Any, **options: Any
     ) -> Subscription[Any]:
-        if topic != CLOCK_TOPIC:
-            return super().create_subscription(msg_type, topic, callback, *qos, **options)
-        options["callback_group"] = _NeverWoken()
-        self._clock_input = super().create_subscription(msg_type, topic, callback, *qos, **options)
-        return self._clock_input
-
-    def now_ns(self) -> int:
-        """The ROS time."""
-        clock, source = self.get_clock(), self._clock_input
-        if source and clock.ros_time_is_active:
-            with source.handle:
-                if taken := source.handle.take_message(source.msg_type, False):
-                    source.callback(taken[0])
-        return clock.now().nanoseconds
+        if topic == CLOCK_TOPIC:
+            options["callback_group"] = _Throttled()
+        return super().create_subscription(msg_type, topic, *more, **options)

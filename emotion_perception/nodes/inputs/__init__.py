@@ -1,1 +1,1 @@
-"""Subscriptions that hear any publisher, and the diagnostics that sum them up."""
+"""Subscriptions that match any publisher, and their diagnostics."""

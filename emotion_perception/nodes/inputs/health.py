@@ -1,4 +1,4 @@
-"""Diagnostics that tell no input, nobody in view and overload apart."""
+"""Diagnostics that tell no input, bad input, nobody in view and overload apart."""
 
 from __future__ import annotations
 
@@ -9,65 +9,92 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.input import Input, Tally
-from emotion_perception.nodes.settings import InputSettings
 
 _WRONG_TOPIC_S = 3.0
 """Longer than discovery usually takes."""
 
 
-class Health:
-    """Sums a node's inputs up, since the last report."""
+class Throughput:
+    """Reports the rate, counts and latency of messages, and warns of dropped ones."""
 
-    def __init__(self, node: ManagedNode, inputs: Sequence[Input]) -> None:
-        self._node = node
-        self._inputs = inputs
-        self._before = Tally()
-        self._before_s = time.monotonic()
-        self._explanation = ""
+    def __init__(self, tallies: Sequence[Tally]) -> None:
+        self._tallies = tallies
+        self.total = Tally()
+        """The sum of the tallies, at the last report."""
+        self._reported_s = time.monotonic()
 
     def report(self, people: int, **more: object) -> Report:
-        """Judge the last period. `more` is added to the values."""
-        inputs, before, now_s = self._inputs, self._before, time.monotonic()
-        total = Tally(
-            sum(source.tally.handled for source in inputs),
-            sum(source.tally.dropped for source in inputs),
-            sum(source.tally.skipped for source in inputs),
-        )
+        """Describe the time since the last report. `more` is added to the values."""
+        before, now_s = self.total, time.monotonic()
+        total = self.total = Tally()
+        for tally in self._tallies:
+            total.handled += tally.handled
+            total.dropped += tally.dropped
+            total.skipped += tally.skipped
+            total.skipped_people += tally.skipped_people
+            total.worst_latency_ns = max(total.worst_latency_ns, tally.worst_latency_ns)
+            tally.worst_latency_ns = 0
         values: dict[str, object] = {
-            "rate_hz": f"{(total.handled - before.handled) / (now_s - self._before_s):.1f}",
+            "rate_hz": f"{(total.handled - before.handled) / (now_s - self._reported_s):.1f}",
             "people": people,
             "handled": total.handled,
             "dropped": total.dropped,
             "skipped": total.skipped,
-            "latency_ms": f"{max(source.worst_latency_ns for source in inputs) / 1e6:.1f}",
+            "skipped_people": total.skipped_people,
+            "latency_ms": f"{total.worst_latency_ns / 1e6:.1f}",
             **more,
         }
-        self._before, self._before_s = total, now_s
-        for source in inputs:
-            source.worst_latency_ns = 0
-
-        silent_s = min(source.silent_s for source in inputs)
-        self._warn_of_silence(silent_s >= _WRONG_TOPIC_S)
+        self._reported_s = now_s
         if total.dropped > before.dropped:
             return DiagnosticStatus.WARN, "overloaded: dropping messages", values
-        if total.skipped > before.skipped:
-            faults = "; ".join(f"{each.name}: {each.fault}" for each in inputs if each.fault)
-            return DiagnosticStatus.WARN, f"bad input on {faults}", values
-        if not total.handled or silent_s > self._node.parameters[InputSettings].input_timeout_s:
-            names = " or ".join(source.name for source in inputs)
-            return DiagnosticStatus.WARN, f"no input on {names}", values
         return DiagnosticStatus.OK, "tracking" if people else "nobody in view", values
 
+
+class Health(Throughput):
+    """Also warns of inputs that are silent, malformed, or have more than one publisher."""
+
+    def __init__(self, node: ManagedNode, inputs: Sequence[Input]) -> None:
+        super().__init__([source.tally for source in inputs])
+        self._node = node
+        self._inputs = inputs
+        self._explanation = ""
+
+    def report(self, people: int, **more: object) -> Report:
+        inputs, before = self._inputs, self.total
+        level, message, values = super().report(people, **more)
+        self._warn_of_silence(all(source.silent_s >= _WRONG_TOPIC_S for source in inputs))
+        if rivals := "; ".join(filter(None, map(_rivals, inputs))):
+            self._node.warn("rivals", f"There are {rivals}. Give each sensor its own namespace")
+            return DiagnosticStatus.WARN, rivals, values
+        if level != DiagnosticStatus.OK:
+            return level, message, values
+        if self.total.skipped > before.skipped or self.total.skipped_people > before.skipped_people:
+            faults = "; ".join(f"{each.name}: {each.fault}" for each in inputs if each.fault)
+            return DiagnosticStatus.WARN, f"bad input on {faults}", values
+        if not self.total.handled or all(source.timed_out for source in inputs):
+            names = " or ".join(source.name for source in inputs)
+            return DiagnosticStatus.WARN, f"no input on {names}", values
+        return level, message, values
+
     def _warn_of_silence(self, silent: bool) -> None:
-        """Once, and again when the cause is seen to be another: discovery can take seconds."""
-        explanation = " ".join(map(self._explain, self._inputs)) if silent else ""
+        """Warn once, and again if the cause changes: discovery can take seconds."""
+        explanation = " ".join(map(_explain_silence, self._inputs)) if silent else ""
         if explanation and explanation != self._explanation:
             self._node.get_logger().warning(explanation)
         self._explanation = explanation
 
-    def _explain(self, source: Input) -> str:
-        if source.publishers:
-            return f"No input on {source.name}: its publisher is silent."
-        others = source.topics_of_its_type()
-        hint = f" That type is published on {', '.join(others)}." if others else ""
-        return f"No input on {source.name}: it has no publisher.{hint}"
+
+def _rivals(source: Input) -> str:
+    """Name the publishers of a busy topic that has several. Their ids and stamps would mix."""
+    publishers = [] if source.timed_out else source.publishers
+    if len(publishers) < 2:
+        return ""
+    return f"{len(publishers)} publishers on {source.name}: {', '.join(publishers)}"
+
+
+def _explain_silence(source: Input) -> str:
+    if source.publishers:
+        return f"No input on {source.name}: its publisher is silent."
+    others = source.topics_of_its_type()
+    hint = f" That type is published on {', '.join(others)}." if others else ""
+    return f"No input on {source.name}: it has no publisher.{hint}"

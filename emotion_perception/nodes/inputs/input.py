@@ -1,14 +1,15 @@
-"""A subscription that hears any publisher, stays current, and survives bad messages."""
+"""A subscription that matches any publisher's QoS, drops old messages and survives bad ones."""
 
 from __future__ import annotations
 
 import time
-from collections.abc import Callable, Mapping
+from collections import deque
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from rclpy.event_handler import SubscriptionEventCallbacks
 from rclpy.qos import QoSProfile, ReliabilityPolicy
+from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
 from emotion_perception.nodes import topics
@@ -17,20 +18,41 @@ from emotion_perception.nodes.inputs.stamps import StampFiller
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import NS_PER_S
 
+try:
+    from rclpy.event_handler import SubscriptionEventCallbacks
+except ImportError:  # Its name on Humble.
+    from rclpy.qos_event import SubscriptionEventCallbacks
+
+_SPARE_DEPTH = 8
+"""DDS holds this many more messages than our queue, so that we can count those that we drop."""
+
 
 @dataclass(slots=True)
 class Tally:
-    """What became of a topic's messages. Each is counted once."""
+    """Counts a topic's messages. Each is handled, dropped or skipped."""
 
     handled: int = 0
     dropped: int = 0
-    """Too old to be of use, or lost on the way."""
+    """Too old, or pushed out of the queue by newer ones."""
     skipped: int = 0
     """Malformed."""
+    skipped_people: int = 0
+    """Malformed people in messages that were otherwise handled."""
+    worst_latency_ns: int = 0
+    """From receipt until handled, since the last diagnostic."""
+
+    def count_handled(self, received_ns: int) -> None:
+        """Count a message that was received at this `time.monotonic_ns`."""
+        self.handled += 1
+        self.worst_latency_ns = max(self.worst_latency_ns, time.monotonic_ns() - received_ns)
 
 
 class Input:
-    """One input topic, from its creation until `close`."""
+    """One input topic. The node ticks it, and closes it on deactivation.
+
+    Messages are first moved from DDS to our own queue, and handled once DDS has no more. That
+    gives each an age and shows a backlog, which Humble's rclpy does not report.
+    """
 
     def __init__(
         self,
@@ -44,34 +66,32 @@ class Input:
         self.message_type = message_type
         self.tally = Tally()
         self.fault = ""
-        """Why the last message that was skipped was."""
-        self.worst_latency_ns = 0
-        """From receipt until handled. The reader of this figure clears it."""
-        self.queued_ns = 0
-        """How long the message in hand has waited."""
+        """What was wrong with the last malformed message."""
+        self.received_ns = 0
+        """When the message that is being handled was received, in ROS time."""
         self.silent_s = 0.0
         """Counted in ticks, so a stall of this process is not taken for the sensor's."""
-        self._arrived_ns = 0
         self._node = node
         self._topic = topic
         self._handle = handle
-        self._depth = depth
-        self._published: int | None = None
+        self._dds_depth = depth + _SPARE_DEPTH
+        self._queue: deque[tuple[int, bytes, Any]] = deque(maxlen=depth)
+        self._taken_in_a_row = 0
+        self._backlog = False
+        self._work = node.create_guard_condition(self._on_work)
         warning = f"Stamps on {self.name} are zero or stuck: using the time of receipt"
         self._stamps = StampFiller(lambda: node.warn("stamps", warning))
-        self._subscription = self._subscribe(self._survey())
+        self._subscription = self._subscribe()
+        node.inputs.append(self)
 
     @property
-    def publishers(self) -> int:
-        """How many publishers are connected."""
-        return self._subscription.get_publisher_count()
-
-    @property
-    def received_ns(self) -> int:
-        """When the message in hand came, in ROS time."""
-        if self._node.get_clock().ros_time_is_active:
-            return max(self._node.now_ns() - self.queued_ns, 0)
-        return self._arrived_ns  # Two readings of the clock could put messages out of order.
+    def publishers(self) -> list[str]:
+        """The node of each publisher that has our message type."""
+        return sorted(
+            f"{each.node_namespace.rstrip('/')}/{each.node_name}"
+            for each in self._node.get_publishers_info_by_topic(self._topic)
+            if self._is_our_type(each.topic_type)
+        )
 
     @property
     def timed_out(self) -> bool:
@@ -80,78 +100,101 @@ class Input:
 
     def topics_of_its_type(self) -> list[str]:
         """Every topic on which a driver may be publishing its type of message."""
-        wanted = f"/msg/{self.message_type.__name__}"
         return [
             name
             for name, types in self._node.get_topic_names_and_types()
-            if any(kind.endswith(wanted) for kind in types)
+            if any(map(self._is_our_type, types))
             and self._node.count_publishers(name)
             and not name.endswith(topics.MARKERS)
         ]
 
     def usable_stamp_ns(self, stamp_ns: int) -> int:
-        """The stamp of the message in hand or, if that is zero or stuck, one by its receipt."""
+        """The current message's stamp. A zero or stuck one is replaced, by its time of receipt."""
         return self._stamps.fill(stamp_ns, self.received_ns)
 
+    def skip_person(self, cause: str) -> None:
+        """Count and report one person who was left out of the current message."""
+        self.tally.skipped_people += 1
+        self.fault = cause
+        self._node.warn(f"person on {self.name}", f"Skipped a person on {self.name}: {cause}")
+
     def tick(self) -> None:
-        """Follow the publishers' reliability, and count the silence."""
+        """Match the publishers' reliability, and count the time without messages."""
         self.silent_s += TICK_S
-        if self._survey() != self._subscription.qos_profile.reliability:
+        if self._reliability() != self._subscription.qos_profile.reliability:
             self.resubscribe()
 
     def resubscribe(self) -> None:
-        """Subscribe anew, to `message_type`."""
-        self.close()
-        self._subscription = self._subscribe(self._survey())
+        """Subscribe again, to `message_type`."""
+        self._node.destroy_subscription(self._subscription)
+        self._subscription = self._subscribe()
 
     def close(self) -> None:
-        """Unsubscribe."""
-        self._node.destroy_subscription(self._subscription)
+        """Unsubscribe. Messages that are still queued are not handled."""
+        if self in self._node.inputs:
+            self._node.inputs.remove(self)
+            self._node.destroy_subscription(self._subscription)
+            self._node.destroy_guard_condition(self._work)
 
-    def _survey(self) -> ReliabilityPolicy:
+    def _is_our_type(self, type_name: str) -> bool:
+        return type_name.endswith(f"/msg/{self.message_type.__name__}")
+
+    def _reliability(self) -> ReliabilityPolicy:
         publishers = self._node.get_publishers_info_by_topic(self._topic)
         if any(p.qos_profile.reliability == ReliabilityPolicy.BEST_EFFORT for p in publishers):
             return ReliabilityPolicy.BEST_EFFORT
         return ReliabilityPolicy.RELIABLE
 
-    def _subscribe(self, reliability: ReliabilityPolicy) -> Subscription[Any]:
+    def _subscribe(self) -> Subscription[Any]:
         return self._node.create_subscription(
             self.message_type,
             self._topic,
-            self._on_message,
-            QoSProfile(depth=self._depth, reliability=reliability),
-            # The default warns of a best-effort publisher, which the next tick will hear.
+            self._on_bytes,
+            QoSProfile(depth=self._dds_depth, reliability=self._reliability()),
+            # The default warns of a best-effort publisher, which the next tick will match.
             event_callbacks=SubscriptionEventCallbacks(use_default_callbacks=False),
+            # If rclpy itself fails to decode a message, it never runs the node's callbacks again.
+            raw=True,
         )
 
-    def _on_message(self, message: Any, info: Mapping[str, Any]) -> None:
+    def _on_bytes(self, data: bytes) -> None:
+        self.tally.dropped += len(self._queue) == self._queue.maxlen
+        self._taken_in_a_row += 1
+        # The limit is for a publisher so fast that DDS is never empty.
+        self._backlog = bool(self._queue) and self._taken_in_a_row < self._dds_depth
+        self._queue.append((time.monotonic_ns(), data, self.message_type))
+        self._work.trigger()
+
+    def _on_work(self) -> None:
+        # In each of its rounds, the executor takes one message from DDS before it calls this.
+        if self._queue and not self._backlog:
+            self._taken_in_a_row = 0
+            self._process(*self._queue.popleft())
+        self._backlog = False
+        if self._queue and self in self._node.inputs:
+            self._work.trigger()
+
+    def _process(self, received_ns: int, data: bytes, message_type: Any) -> None:
         self.silent_s = 0.0
-        self._count_lost(info["publication_sequence_number"])
-        now_ns = time.time_ns()
-        self._arrived_ns = info["received_timestamp"] or now_ns  # Not every middleware gives it.
-        self.queued_ns = now_ns - self._arrived_ns
+        queued_ns = time.monotonic_ns() - received_ns
+        # Reading two clocks is not exact, and must not put two close messages out of order.
+        ros_ns = max(self._node.now_ns() - queued_ns, 0)
+        out_of_order = 0 <= self.received_ns - ros_ns <= queued_ns
+        self.received_ns = self.received_ns + 1 if out_of_order else ros_ns
         max_delay_ns = self._node.parameters[InputSettings].max_delay_s * NS_PER_S
-        if self.queued_ns > max_delay_ns and _is_live(message):
-            self.tally.dropped += 1
-            self._node.warn("late", f"Overloaded: dropping old messages on {self.name}")
-            return
         try:
+            message = deserialize_message(data, message_type)
+            if queued_ns > max_delay_ns and _is_live(message):
+                self.tally.dropped += 1
+                self._node.warn("late", f"Overloaded: dropping old messages on {self.name}")
+                return
             self._handle(message)
         except Exception as error:
             self.tally.skipped += 1
             self.fault = describe(error)
             self._node.warn(self.name, f"Skipped a message on {self.name}: {self.fault}")
         else:
-            self.tally.handled += 1
-            self.worst_latency_ns = max(self.worst_latency_ns, time.time_ns() - self._arrived_ns)
-
-    def _count_lost(self, published: int | None) -> None:
-        # Jazzy does not say whose number it is, so gaps count only with a single publisher.
-        if self.publishers > 1:
-            published = None
-        if published and self._published:
-            self.tally.dropped += max(published - self._published - 1, 0)
-        self._published = published
+            self.tally.count_handled(received_ns)
 
 
 def _is_live(message: Any) -> bool:

@@ -1,4 +1,4 @@
-"""Inputs of frames: their stamps are made usable, and a stream that dies is ended."""
+"""Inputs of frames and segments. Bad stamps are replaced, and a stream that stops is ended."""
 
 from __future__ import annotations
 
@@ -28,8 +28,8 @@ _REPLAY_GRACE_S = 2.0
 """A false end would change a replay's results, and no robot waits for it."""
 
 
-class Stream(Input, Generic[T]):
-    """Hands each message on as one of our types, and an end of stream when they stop."""
+class StreamInput(Input, Generic[T]):
+    """Delivers each message as one of our types, and an end of stream when messages stop."""
 
     GRACE_S = 0.0
     """Added to `input_timeout_s`."""
@@ -44,15 +44,15 @@ class Stream(Input, Generic[T]):
         self._replay = node.create_subscription(UInt64, topics.REPLAYING, self._on_replaying, 1)
 
     def tick(self) -> None:
-        """Also be the watchdog."""
+        """Also end the stream if it has timed out."""
         super().tick()
         timeout_s = self._node.parameters[InputSettings].input_timeout_s + self.GRACE_S
         if self._last and self.silent_s > timeout_s + _REPLAY_GRACE_S * bool(self._last.sequence):
             self._end()
 
-    def finish(self) -> None:
-        """Unsubscribe, and end the stream."""
-        self.close()
+    def close(self) -> None:
+        """Also end the stream."""
+        super().close()
         self._node.destroy_subscription(self._replay)
         self._end()
 
@@ -78,7 +78,7 @@ class Stream(Input, Generic[T]):
             self._deliver(self._end_after(last))
 
 
-class FrameStream(Stream[Frame]):
+class FrameStream(StreamInput[Frame]):
     """`bodies` or `faces`."""
 
     def __init__(
@@ -88,7 +88,7 @@ class FrameStream(Stream[Frame]):
         self._modality = modality
 
     def _read(self, message: Any) -> Frame:
-        frame = frame_from_message(message, self._modality)
+        frame = frame_from_message(message, self._modality, self.skip_person)
         if frame.end_of_stream:
             frame.stamp_ns = max(frame.stamp_ns, self._last.stamp_ns if self._last else 0)
         elif not frame.sequence:
@@ -99,7 +99,7 @@ class FrameStream(Stream[Frame]):
         return ends_of([last])[0]
 
 
-class SegmentStream(Stream[Segments]):
+class SegmentStream(StreamInput[Segments]):
     """`segments`."""
 
     # When the sensor dies, the segmenter's own end must come first: it closes the movements.
@@ -109,7 +109,7 @@ class SegmentStream(Stream[Segments]):
         super().__init__(node, SEGMENTS_TYPE, topics.SEGMENTS, deliver)
 
     def _read(self, message: Any) -> Segments:
-        return segments_from_message(message)
+        return segments_from_message(message, self.skip_person)
 
     def _end_after(self, last: Segments) -> Segments:
         return Segments(last.stamp_ns, {}, [], last.frame_id, end_of_stream=True)

@@ -1,1 +1,1 @@
-"""Nodes as processes: their start, their executor and their end."""
+"""Nodes as processes: their start, their main loop and their end."""

@@ -30,6 +30,8 @@ def private_domain() -> Iterator[None]:
         for name in ("ROS_STATIC_PEERS", "ROS_DISCOVERY_SERVER"):
             os.environ.pop(name, None)
         os.environ.update(ROS_AUTOMATIC_DISCOVERY_RANGE="LOCALHOST", ROS_DOMAIN_ID=str(domain))
+        if os.environ.get("ROS_DISTRO") == "humble":  # It ignores the range.
+            os.environ["ROS_LOCALHOST_ONLY"] = "1"
         try:
             yield
         finally:

@@ -7,12 +7,12 @@ import logging
 from collections.abc import Callable, Sequence
 
 from rclpy.duration import Duration
+from rclpy.executors import SingleThreadedExecutor
 from rclpy.logging import get_logger
 from rclpy.node import Node
 
 from emotion_perception.errors import REFUSED
 from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, describe
-from emotion_perception.nodes.running.executor import DirectExecutor
 
 _DELIVERY = Duration(seconds=0.3)
 """How long to stay for a topic's last messages to arrive."""
@@ -28,7 +28,9 @@ class RosLog(logging.Handler):
 def run(nodes: Sequence[Node], stopping: Callable[[], bool]) -> int:
     """Start the nodes, and spin until one is done or `stopping`. Return the exit status."""
     managed = [node for node in nodes if isinstance(node, ManagedNode)]
-    executor = DirectExecutor(nodes)
+    executor = SingleThreadedExecutor()
+    for node in nodes:
+        executor.add_node(node)
     # All load before any subscribes, or frames would pile up while the last one compiles.
     steps = [node.autoconfigure for node in managed] + [node.autostart for node in managed]
     status = None if all(stopping() or step() for step in steps) else REFUSED
@@ -37,7 +39,7 @@ def run(nodes: Sequence[Node], stopping: Callable[[], bool]) -> int:
     while status is None and not stopping():
         try:
             executor.spin_once(2 * TICK_S)
-        except Exception as error:  # Such as a message whose text is not UTF-8.
+        except Exception as error:  # One bad frame should not end the node.
             nodes[0].get_logger().error(describe(error), throttle_duration_sec=5.0)
         for node in managed:
             if node.exit_status is not None:
