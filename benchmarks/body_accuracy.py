@@ -16,10 +16,9 @@ from benchmarks.tables import line, table
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
-from emotion_perception.pipeline.fusion import Opinion
+from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.points.body_frame import to_body_frame
-from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import with_ends
 from emotion_perception.points.names import JOINT, both
 from emotion_perception.recordings import ReadOptions, open_recording
@@ -78,7 +77,7 @@ def each_window(dataset: Dataset, models: Strangers) -> Predictions:
         for take in own:
             for found in live_verdicts(predictor, take.clips["body"], adaptation):
                 takes.append(take)
-                opinions.append(Opinion(models[who].labels, found.tolist(), 0))
+                opinions.append(Verdict(models[who].labels, found.tolist(), 0))
     return predictions_of(Dataset(dataset.path, takes), opinions)
 
 
@@ -146,7 +145,7 @@ def verdicts(path: Path, options: ReadOptions, model: Model) -> Iterator[np.ndar
     adaptation = predictor.new_adaptation()
     for frame in with_ends(open_recording(path, options).frames()):
         for segment in stage.step(frame).segments:
-            clip = Clip("body", segment.within(predictor.context_frames)[1])
+            clip = segment.within(predictor.context_frames)[1]
             found = predictor.predict_proba(clip, adaptation, learn=segment.final)
             if found is not None:
                 yield found

@@ -42,13 +42,15 @@ def annotate(
     *,
     body_model: Model | Location = "default",
     face_model: Model | Location = "default",
+    events: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
     """What `emotion` would carry for a recording, as records that suit `pandas.DataFrame`.
 
+    With `events`, the records are those of `emotion/events`.
     The options are those of `open_recording`, and the segmenter's and classifier's settings.
     """
-    models = {
+    models: dict[str, Model] = {
         modality: _model(model, modality)
         for modality, model in zip(MODALITIES, (body_model, face_model), strict=True)
         if model != "none"
@@ -56,7 +58,7 @@ def annotate(
     segmenter, classifier, reading = share_out(
         options, SegmenterSettings(), ClassifierSettings(), ReadOptions()
     )
-    return list(Annotator(models, reading, segmenter, classifier).records([path], Batch()))
+    return list(Annotator(models, reading, segmenter, classifier, events).records([path], Batch()))
 
 
 def classify(
@@ -129,5 +131,5 @@ def _model(model: Model | Location, modality: Modality | None) -> Model:
 
 def _models(
     dataset: Dataset, model: Model | Location, modality: Modality | None
-) -> dict[Modality, Model]:
+) -> dict[str, Model]:
     return models_for(dataset, None if model == "default" else _model(model, modality), modality)

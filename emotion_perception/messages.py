@@ -14,7 +14,15 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE, MAX_SEGMENT_S
-from emotion_perception.pipeline.results import Emotion, Position, Segment, Segments
+from emotion_perception.pipeline.results import (
+    NO_BOX,
+    NOWHERE,
+    Emotion,
+    Position,
+    Presence,
+    Segment,
+    Segments,
+)
 from emotion_perception.points.frames import (
     NS_PER_S,
     RATE_HZ,
@@ -79,13 +87,9 @@ class MessageBuilder:
 
     def segments(self, segments: Segments) -> Any:
         """Make a `Segments`."""
-        presence = self._class("emotion_perception/msg/Presence")
         return self._class(SEGMENTS_TYPE)(
             header=self.header(segments.stamp_ns, segments.frame_id),
-            people=[
-                presence(id=person_id, position=self.point(position))
-                for person_id, position in segments.people.items()
-            ],
+            people=[self._presence(*person) for person in segments.people.items()],
             segments=[self._segment(segment) for segment in segments.segments],
             end_of_stream=segments.end_of_stream,
             sequence=segments.sequence,
@@ -135,6 +139,19 @@ class MessageBuilder:
             box=self._floats(person.box),
             head=self._floats(person.head),
         )
+
+    def _presence(self, person_id: str, presence: Presence) -> Any:
+        return self._class("emotion_perception/msg/Presence")(
+            id=person_id,
+            position=self.point(presence.position),
+            head=self.optional_floats(presence.estimate),
+            box=self.optional_floats(presence.box),
+            activity=float(presence.activity),
+        )
+
+    def optional_floats(self, values: tuple[float, ...]) -> Any:
+        """Make a `float32[]`, which is empty if the values are NaN."""
+        return self._floats(None if math.isnan(values[0]) else values)
 
     def _segment(self, segment: Segment) -> Any:
         return self._class("emotion_perception/msg/Segment")(
@@ -224,8 +241,15 @@ def _read_people(
     return people
 
 
-def _read_presence(message: Any) -> Position:
-    return message.position.x, message.position.y, message.position.z
+def _read_presence(message: Any) -> Presence:
+    if len(message.head) not in (0, 3) or len(message.box) not in (0, 4):
+        raise InputError("head needs three numbers or none, and box four or none")
+    return Presence(
+        (message.position.x, message.position.y, message.position.z),
+        tuple(map(float, message.head)) or NOWHERE,  # type: ignore[arg-type]
+        tuple(map(float, message.box)) or NO_BOX,  # type: ignore[arg-type]
+        message.activity,
+    )
 
 
 def _read_person(modality: Modality, message: Any) -> TrackedPoints:

@@ -17,7 +17,7 @@ string SOURCE_BODY="body"
 string SOURCE_FACE="face"
 string SOURCE_FUSED="fused"
 
-# The stamp of the last frame used, and the sensor's frame_id.
+# The stamp of the last frame used, and the frame_id that `position` is in.
 std_msgs/Header header
 
 # The stamp of the first frame used.
@@ -44,6 +44,6 @@ float32 confidence
 string[] labels
 float32[] probabilities
 
-# From -1 to 1. NaN when the most probable label is not one of the constants above.
+# From -1 to 1. NaN when the label is UNKNOWN, or is not one of the constants above.
 float32 valence
 float32 arousal

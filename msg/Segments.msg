@@ -1,6 +1,8 @@
 # The segmenter's answer to one BodyJoints message, so that silence never means "still".
 
 std_msgs/Header header
+
+# Everyone in that message.
 Presence[] people
 
 # The windows that are due. Usually none.

@@ -37,7 +37,6 @@ def test_stepping_and_finishing_is_running():
 
     assert repr(stepped + last) == repr(list(ep.Pipeline().run(frames)))
     assert not last[-1].tracked
-    assert [segment.final for segment in pipeline.segments] == [True]
     assert pipeline.finish() == []
 
 

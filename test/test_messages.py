@@ -12,12 +12,13 @@ from emotion_perception.messages import (
     segments_from_message,
     stamp_from_message,
 )
-from emotion_perception.pipeline.results import Segment, Segments
+from emotion_perception.pipeline.results import Presence, Segment, Segments
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import BODY_POINTS
 from emotion_perception.recordings.bags.types import message_builder, typestore
 
 BUILDER = message_builder(ros1=False)
+PRESENCE = Presence((1.0, 2.0, 3.0), (1.0, 2.0, 4.0), (0.0, 0.25, 0.5, 1.0), 0.5)
 
 
 def sent(message):
@@ -29,7 +30,7 @@ def sent(message):
 def some_segments():
     positions = np.arange(5 * len(BODY_POINTS) * 3, dtype=np.float32).reshape(5, -1, 3)
     segment = Segment("a", TODAY_NS - 10**9, TODAY_NS, True, "metric", positions)
-    return Segments(TODAY_NS, {"a": (1.0, 2.0, 3.0)}, [segment], "camera", True, 7)
+    return Segments(TODAY_NS, {"a": PRESENCE}, [segment], "camera", True, 7)
 
 
 def test_frames_come_back_unchanged():
@@ -48,7 +49,7 @@ def test_by_default_floats_are_packed_as_rclpy_takes_them_without_a_copy():
 def test_segments_come_back_unchanged():
     back = segments_from_message(sent(BUILDER.segments(some_segments())))
     (segment,) = back.segments
-    assert (back.stamp_ns, back.people) == (TODAY_NS, {"a": (1, 2, 3)})
+    assert (back.stamp_ns, back.people) == (TODAY_NS, {"a": PRESENCE})
     assert (back.frame_id, back.end_of_stream, back.sequence) == ("camera", True, 7)
     assert (segment.person_id, segment.final, segment.space) == ("a", True, "metric")
     assert (segment.start_ns, segment.end_ns) == (TODAY_NS - 10**9, TODAY_NS)

@@ -16,6 +16,9 @@ def add_arguments(parser: options.Parser) -> None:
             metavar="M",
             help="a model file, default or none",
         )
+    parser.add_argument(
+        "--events", action="store_true", help="give the events, such as entered and emotion_started"
+    )
     options.add_output(parser, "write a .csv, a .jsonl or a bag instead")
     parser.add_argument(
         "--report", metavar="FILE.html", help="also write a page with a timeline and playback"
@@ -40,7 +43,9 @@ def run(arguments: options.Arguments) -> None:
         dict(arguments.settings), SegmenterSettings(), ClassifierSettings()
     )
     models = load_models(arguments.body_model, arguments.face_model)
-    annotator = Annotator(models, options.reading(arguments), segmenter, classifier)
+    annotator = Annotator(
+        models, options.reading(arguments), segmenter, classifier, arguments.events
+    )
     batch = options.batch(arguments)
     if arguments.output:
         annotator.write(

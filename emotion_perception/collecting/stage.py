@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from emotion_perception.pipeline.sighting import sight
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.names import Modality
+from emotion_perception.points.naming import named_points, shows_someone
+from emotion_perception.points.presence import MAX_GAP_NS
 from emotion_perception.points.stamps import RESET_NS
-from emotion_perception.points.tracks import LOST_NS
 
 _SPLICE_NS = NS_PER_S // 30
 """Between the last frame of one pass and the first of the next."""
@@ -116,11 +116,11 @@ class Stage:
         self._seen = {k: v for k, v in self._seen.items() if self.now_ns - v[0] < _BLINK_NS}
         seen = []
         for person in frame.people:
-            if sighting := sight(person):
-                self._seen[frame.modality, person.id] = self.now_ns, _distance(person, sighting[0])
+            if shows_someone(named := named_points(person)):
+                self._seen[frame.modality, person.id] = self.now_ns, _distance(person, named)
                 seen.append(person.id)
         step_ns = 0 if last_ns is None else frame.stamp_ns - last_ns
-        return Shot(frame, tuple(seen), at_ns, step_ns if step_ns <= LOST_NS else 0)
+        return Shot(frame, tuple(seen), at_ns, step_ns if step_ns <= MAX_GAP_NS else 0)
 
     def _origin_ns(self, frame: Frame) -> int:
         if frame.modality not in self._origins_ns:

@@ -72,9 +72,7 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
     return model
 
 
-def load_models(
-    body: str | Path = "default", face: str | Path = "default"
-) -> dict[Modality, Model]:
+def load_models(body: str | Path = "default", face: str | Path = "default") -> dict[str, Model]:
     """Load a model for each modality. "none" switches one off."""
     return {
         modality: load_model(path, modality)

@@ -18,14 +18,16 @@ from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream, SegmentStream
 from emotion_perception.nodes.markers import MarkerOutput
 from emotion_perception.nodes.settings import InputSettings, MergeSettings, ModelSettings
-from emotion_perception.pipeline.announcer import TOPICS
 from emotion_perception.pipeline.classifier import Classifier
-from emotion_perception.pipeline.results import Segments
+from emotion_perception.pipeline.following import Follower
+from emotion_perception.pipeline.results import FUSED_TOPIC, Segments
 from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.merging import Merger
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.settings import Settings
+
+_TOPICS = (FUSED_TOPIC, *(f"{FUSED_TOPIC}/{modality}" for modality in MODALITIES))
 
 
 class ClassifierNode(ManagedNode):
@@ -35,17 +37,18 @@ class ClassifierNode(ManagedNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("classifier", **options)
-        self._emotions = {topic: self.output(Emotion, topic) for topic in TOPICS}
+        self._emotions = {topic: self.output(Emotion, topic) for topic in _TOPICS}
         self._progress = self.output(UInt64, topics.PROGRESS)
         self._markers = MarkerOutput(self)
         self._bodies_topic = self.resolve_topic_name(topics.POINTS["body"])
-        self._models: dict[Modality, Model] = {}
+        self._models: dict[str, Model] = {}
 
     def load(self) -> None:
         self._models = _load(self.parameters[ModelSettings])
 
     def start(self) -> None:
-        self._classifier = Classifier(self._models, self.parameters[ClassifierSettings])
+        self._classifier = Classifier(self._models, self.parameters[ClassifierSettings], _TOPICS)
+        self._follower = Follower("face")
         self._merger: Merger[Segments | Frame] = Merger(
             max_wait_s=self.parameters[MergeSettings].max_wait_s
         )
@@ -109,12 +112,13 @@ class ClassifierNode(ManagedNode):
             self._progress.publish(UInt64(data=self._sequence))
 
     def _step(self, message: Segments | Frame) -> None:
-        due = self._classifier.step(message)
-        for topic, emotion in due:
+        followed = self._follower.step(message) if isinstance(message, Frame) else message
+        output = self._classifier.step(followed)
+        for topic, emotion in output.emotions:
             publisher = self._emotions[topic]
             if publisher.get_subscription_count():
                 publisher.publish(self.build.emotion(emotion))
-        self._markers.note(message, due)
+        self._markers.note(message, output.emotions)
 
     def _change_models(self, names: ModelSettings) -> None:
         old = self.parameters[ModelSettings]
@@ -127,18 +131,14 @@ class ClassifierNode(ManagedNode):
         models = _load(names)
         self._models = models
         for modality in changed if self.active else ():
-            if modality in models:
-                self._classifier.use(models[modality])
-            else:
-                self._step(Frame(modality, 0, end_of_stream=True))
-                self._classifier.models.pop(modality, None)
+            self._classifier.use(modality, models.get(modality))
 
     def _describe(self, modality: Modality, name: str) -> str:
         model = self._models.get(modality)
         return f"{name} ({model.method.name})" if model else "none"
 
 
-def _load(names: ModelSettings) -> dict[Modality, Model]:
+def _load(names: ModelSettings) -> dict[str, Model]:
     models = load_models(names.body_model, names.face_model)
     if not models:
         raise ModelError("there is no model to use: set body_model or face_model")

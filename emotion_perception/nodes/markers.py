@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
 import numpy as np
@@ -17,7 +17,7 @@ from emotion_perception.msg import BodyJoints
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import ManagedNode
 from emotion_perception.nodes.inputs.input import Input
-from emotion_perception.pipeline.results import Emotion, Segments, Topic
+from emotion_perception.pipeline.results import Emotion, Segments
 from emotion_perception.points.frames import Frame, Points, TrackedPoints
 from emotion_perception.points.names import BODY_CHAINS, JOINT, Modality
 from emotion_perception.points.naming import named_points
@@ -62,7 +62,7 @@ class MarkerOutput:
         self._frames.clear()
         self._verdicts.clear()
 
-    def note(self, message: Segments | Frame, due: list[tuple[Topic, Emotion]]) -> None:
+    def note(self, message: Segments | Frame, due: Iterable[tuple[str, Emotion]]) -> None:
         """Take one of the classifier's inputs, with what it made of it."""
         if not self._bodies:
             return

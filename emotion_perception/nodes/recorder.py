@@ -22,7 +22,7 @@ from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import Frame
-from emotion_perception.points.merging import REPLAY_WINDOW, Merger
+from emotion_perception.points.merging import Merger
 from emotion_perception.points.names import MODALITIES
 
 _SPIN_S = 0.05
@@ -42,7 +42,7 @@ class RecorderNode(ManagedNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("recorder", **options)
         self.frames: deque[Frame] = deque()
-        self._merger: Merger[Frame] = Merger()
+        self._merger: Merger[Frame] = Merger(joins_late=True)
         self._people: dict[str, int] = {}
 
     def get_logger(self) -> Any:
@@ -61,8 +61,6 @@ class RecorderNode(ManagedNode):
 
     def _on_frame(self, frame: Frame) -> None:
         self._people[frame.modality] = len(frame.people)
-        if frame.sequence <= REPLAY_WINDOW:
-            frame.sequence = 0  # We may have joined a replay late: do not wait for its beginning.
         now_s = time.monotonic()
         self._merger.push(frame, now_s)
         self.frames.extend(self._merger.pop(now_s))

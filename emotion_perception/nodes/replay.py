@@ -16,11 +16,10 @@ from emotion_perception.errors import REFUSED, InputError, SettingError
 from emotion_perception.messages import FRAME_TYPES, generated_class
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, Report, describe
-from emotion_perception.nodes.pacing import Schedule, Window
 from emotion_perception.nodes.settings import ReplaySettings
 from emotion_perception.points.frames import NS_PER_S, Frame, ends_of, with_ends
-from emotion_perception.points.merging import REPLAY_WINDOW
 from emotion_perception.points.names import Modality
+from emotion_perception.points.pacing import REPLAY_WINDOW, Schedule, SendWindow
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
 from emotion_perception.settings import Settings
 
@@ -38,7 +37,7 @@ class ReplayNode(ManagedNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("replay", **options)
         self._outputs: dict[Modality, Publisher[Any]] = {}
-        self._window = Window()
+        self._window = SendWindow()
         self._replaying = self.output(UInt64, topics.REPLAYING)
         self.create_subscription(UInt64, topics.PROGRESS, self._on_progress, 1)
         self._alarm = self.create_timer(1, self._send, clock=self.steady_clock)

@@ -1,40 +1,47 @@
-"""The second stage: read each person's movements and face, and say what they express."""
+"""The last stage: read each person's movements and face, and say what they express."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
-from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.models.file import warm_up
 from emotion_perception.models.model import Model
-from emotion_perception.pipeline.announcer import TOPICS, Announcer, Person
-from emotion_perception.pipeline.channel import Channel
-from emotion_perception.pipeline.clock import Clock
-from emotion_perception.pipeline.results import Emotion, Segments, Topic
+from emotion_perception.pipeline.clock import StreamClock
+from emotion_perception.pipeline.evidence import Evidence
+from emotion_perception.pipeline.face_cues import FaceCues
+from emotion_perception.pipeline.following import Follower, Observations
+from emotion_perception.pipeline.person import PersonState
+from emotion_perception.pipeline.reporting import Reporter
+from emotion_perception.pipeline.results import FUSED_TOPIC, Output, Segments
+from emotion_perception.pipeline.roster import Roster
 from emotion_perception.pipeline.settings import ClassifierSettings
-from emotion_perception.pipeline.sighting import sight
-from emotion_perception.points.clip import Clip
 from emotion_perception.points.demo import demo_frames
-from emotion_perception.points.frames import Frame
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import Step
-from emotion_perception.points.tracks import LOST_NS, Track
+
+Message = Segments | Observations
 
 
 class Classifier:
-    """Takes the segmenter's answers and frames of faces, in merged order."""
+    """Takes the segmenter's answers and the followed faces, in merged order.
+
+    Evidence comes from any number of sources. A source is a name and a model, which reads the
+    stream of its own modality.
+    """
 
     def __init__(
         self,
-        models: Mapping[Modality, Model],
+        models: Mapping[str, Model],
         settings: ClassifierSettings | None = None,
-        topics: Collection[Topic] = tuple(TOPICS),
+        topics: Collection[str] | None = None,
     ) -> None:
+        """`topics` limits the emotions to those of `emotion` or some `emotion/SOURCE`."""
         self.models = dict(models)
         self.settings = settings or ClassifierSettings()
-        self.people: dict[str, Person] = {}
-        self._clock = Clock()
-        self._announcer = Announcer(self._clock, topics)
+        self.people = Roster()
+        self._topics = topics or [FUSED_TOPIC, *(f"{FUSED_TOPIC}/{name}" for name in models)]
+        self._clock = StreamClock()
+        self._frame_id = ""
 
     @property
     def dropped(self) -> int:
@@ -45,133 +52,101 @@ class Classifier:
         """Compile the kernels now, so that the first frame does not wait for them."""
         for model in self.models.values():
             warm_up(model)
-        rehearsal = Classifier(self.models)
+        follower, trial = Follower("face"), Classifier(self.models)
         for frame in demo_frames(seconds=0.1):
             if frame.modality == "face":
-                rehearsal.step(frame)
+                trial.step(follower.step(frame))
 
-    def use(self, model: Model) -> None:
-        """Change one modality's model. What the old one made of people is forgotten."""
-        self.models[model.modality] = model
-        for person in self.people.values():
-            if old := person.channels.get(model.modality):
-                new = Channel(
-                    model,
-                    model.predictor.new_adaptation(),
-                    None,
-                    old.present,
-                    old.seen_ns,
-                    old.head,
-                )
-                person.channels[model.modality] = new
-
-    def step(self, message: Segments | Frame) -> list[tuple[Topic, Emotion]]:
-        """Take the next message. Return what is to be published now."""
-        due = self._announcer.due = []
-        if message.modality not in self.models:
-            return due
-        if message.end_of_stream:
-            self._conclude(message, (message.modality,))
-            return due
-        step = self._clock.judge(message)
-        if step is Step.STALE:
-            return due
-        if step is Step.RESTART:
-            self._conclude(message, MODALITIES)
-        ticked = self._clock.advance(message, self.settings.publish_hz)
-        if isinstance(message, Segments):
-            self._follow_bodies(message, ticked)
+    def use(self, source: str, model: Model | None) -> None:
+        """Change a source's model, or remove it. What the old one found in people is forgotten."""
+        if model:
+            self.models[source] = model
         else:
-            self._follow_faces(message, ticked)
-        if ticked:
-            self._dismiss_unseen()
-        return due
+            self.models.pop(source, None)
+        for person in self.people.values():
+            person.evidence.pop(source, None)
 
-    def _follow_bodies(self, message: Segments, ticked: bool) -> None:
-        for person_id, head in message.people.items():
-            self._sighted(person_id, "body").head = head
-        news = self._read_movements(message, message.stamp_ns) if message.segments else ()
-        for person in list(self.people.values()):
-            body = person.channels.get("body")
-            leaving = body is not None and body.present and person.id not in message.people
-            if ticked or person.id in news:
-                self._announcer.update(
-                    person, "body", self.settings, insist=leaving and person.id in news
-                )
-            if leaving:
-                self._dismiss(person, [message.modality])
+    def step(self, message: Message) -> Output:
+        """Take the next message. Return what is to be published now."""
+        if message.end_of_stream:
+            return self._end_streams(message, (message.modality,))
+        step = self._clock.check(message)
+        if step is Step.STALE:
+            return Output()
+        earlier = self._end_streams(message, MODALITIES) if step is Step.RESTART else Output()
 
-    def _read_movements(self, message: Segments, until_ns: int) -> list[str]:
-        """Return the ids of those with new evidence."""
-        news = []
-        for segment in message.segments:
-            person = self.people.get(segment.person_id)
-            # A segment that starts in the future is left over from before time jumped back.
-            if person and person.is_seen(("body",)) and segment.start_ns <= until_ns:
-                body = person.channels["body"]
-                start_ns, clip = segment.within(body.model.predictor.context_frames)
-                probabilities = body.model.predictor.predict_proba(
-                    Clip("body", clip), body.adaptation, learn=segment.final
-                )
-                if probabilities is not None:
-                    body.take(probabilities, start_ns, self._clock.now_ns)
-                    news.append(person.id)
-        return news
+        ticked = self._clock.advance(message, self.settings.publish_hz)
+        self._frame_id = message.frame_id
+        departed = self.people.remove_expired(self._clock.now_ns)
+        hidden = self.people.observe(message, self._clock.now_ns)
+        changed = hidden | self._gather_evidence(message, message.stamp_ns)
+        departed += self.people.remove_surplus()
+        if not (ticked or changed or departed):
+            return earlier
 
-    def _follow_faces(self, frame: Frame, ticked: bool) -> None:
-        arrivals = []
-        for points in frame.people:
-            if (sighting := sight(points)) is None:
-                continue
-            face = self._sighted(points.id, "face")
-            named, face.head = sighting
-            if face.track is None or not face.track.continues(frame.stamp_ns, points):
-                face.track = Track(frame.stamp_ns, points)
-                face.stream = face.model.predictor.stream(face.adaptation)
-                arrivals.append(points.id)
-            samples = face.track.push(frame.stamp_ns, named)
-            if len(samples):
-                face.stream.update(Clip("face", samples))
-            if ticked or points.id in arrivals:
-                probabilities = face.stream.predict_proba()
-                if probabilities is not None:
-                    face.blend(probabilities, frame.stamp_ns, self._clock.now_ns, self.settings)
-        for person in self.people.values() if ticked or arrivals else ():
-            if ticked or person.id in arrivals:
-                self._announcer.update(person, "face", self.settings)
+        due = [person for person in self.people.values() if ticked or person.id in changed]
+        for evidence in (evidence for person in due for evidence in person.evidence.values()):
+            evidence.read_stream(message.stamp_ns, self._clock.now_ns, self.settings)
+        reporter = self._reporter()
+        return earlier.then(reporter.farewell(departed)).then(reporter.report(due, repeat=ticked))
 
-    def _sighted(self, person_id: str, modality: Modality) -> Channel:
-        person = self.people.get(person_id)
-        if person is None:
-            if len(self.people) >= len(MODALITIES) * MAX_PEOPLE:
-                # Ids that change with every frame must not pile up.
-                self._dismiss(min(self.people.values(), key=Person.seen_ns), MODALITIES)
-            person = self.people[person_id] = Person(person_id)
-        channel = person.channels.get(modality)
-        if channel is None:
-            model = self.models[modality]
-            channel = person.channels[modality] = Channel(model, model.predictor.new_adaptation())
-        channel.present, channel.seen_ns = True, self._clock.now_ns
-        return channel
-
-    def _conclude(self, message: Segments | Frame, modalities: Collection[Modality]) -> None:
-        """End these streams. The message's segments close them, and are read on their clock."""
+    def _gather_evidence(self, message: Message, until_ns: int) -> set[str]:
+        """Give a message to the sources that read it. Return the ids to report on at once."""
         if isinstance(message, Segments):
-            for person_id in self._read_movements(message, self._clock.stamp_ns):
-                self._announcer.update(self.people[person_id], "body", self.settings, insist=True)
-        for person in list(self.people.values()):
-            self._dismiss(person, modalities)
+            return self._read_segments(message, until_ns)
+        return self._follow_streams(message)
+
+    def _read_segments(self, message: Segments, until_ns: int) -> set[str]:
+        return {
+            person.id
+            for segment in message.segments
+            # A segment that starts in the future is left over from before time jumped back.
+            if (person := self.people.get(segment.person_id)) and segment.start_ns <= until_ns
+            for evidence in self._evidence(person, message.modality)
+            if evidence.read_segment(segment, self._clock.now_ns)
+        }
+
+    def _follow_streams(self, message: Observations) -> set[str]:
+        for track in message.ended:
+            if person := self.people.get(track.person_id):
+                person.face = FaceCues()
+                for evidence in self._evidence(person, message.modality):
+                    evidence.end_stream()
+        arrivals = set()
+        for track, samples in message.updates:
+            if samples:
+                person = self.people[track.person_id]
+                person.face.update(samples)
+                for evidence in self._evidence(person, message.modality):
+                    evidence.add_samples(samples, self._clock.now_ns)
+                if track.stamp_ns(0) == message.stamp_ns:
+                    arrivals.add(person.id)
+        return arrivals
+
+    def _evidence(self, person: PersonState, modality: Modality) -> Iterator[Evidence]:
+        for source, model in self.models.items():
+            if model.modality == modality:
+                if source not in person.evidence:
+                    person.evidence[source] = Evidence(model, self.settings, person.first_seen_ns)
+                yield person.evidence[source]
+
+    def _end_streams(self, message: Message, modalities: Collection[Modality]) -> Output:
+        """Read the movements that the message closes, and see off those whom nothing else shows."""
+        reporter, closed = self._reporter(), set()
+        if isinstance(message, Segments):
+            closed = self._read_segments(message, self._clock.stamp_ns)
+        elif message.end_of_stream:
+            self._follow_streams(message)
+        last = reporter.report([p for p in self.people.values() if p.id in closed], repeat=True)
+        farewell = reporter.farewell(self.people.remove_streams(modalities))
         self._clock.stop(modalities)
+        everyone = None if self.people else reporter.report((), repeat=True).people
+        return last.then(farewell)._replace(people=everyone)
 
-    def _dismiss_unseen(self) -> None:
-        since_ns = self._clock.now_ns - LOST_NS
-        for person in list(self.people.values()):
-            if stale := [name for name, own in person.channels.items() if own.seen_ns < since_ns]:
-                self._dismiss(person, stale)
-
-    def _dismiss(self, person: Person, modalities: Collection[Modality]) -> None:
-        for modality in modalities:
-            if person.is_seen((modality,)):
-                self._announcer.lose(person, modality)
-        if not person.is_seen():
-            del self.people[person.id]
+    def _reporter(self) -> Reporter:
+        sources = list(self.models)
+        topics = {
+            topic: sources if topic == FUSED_TOPIC else [topic.partition("/")[2]]
+            for topic in self._topics
+        }
+        return Reporter(sources, topics, self._clock, self._frame_id, self.settings)

@@ -1,65 +1,83 @@
-"""The classifier's time, which it takes from the stamps of two streams."""
+"""The classifier's time, which it takes from the stamps of its streams."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
-from emotion_perception.pipeline.results import Segments
-from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.frames import NS_PER_S
+from emotion_perception.points.merging import Stamped
 from emotion_perception.points.names import MODALITIES, Modality
+from emotion_perception.points.presence import MAX_GAP_NS
 from emotion_perception.points.stamps import StampWatch, Step
-from emotion_perception.points.tracks import LOST_NS
 
 # A frame that comes this little before a tick counts as on it, since stamps are rounded.
 _EARLY_NS = 1_000_000
 
 
-class Clock:
+@dataclass(slots=True)
+class _Heard:
+    offset_ns: int = 0
+    """What puts the stream's stamps on the common clock."""
+    last_ns: int = 0
+    tick: int = 0
+
+
+class StreamClock:
     """Never runs backwards, even if one stream lags far behind, or has a clock of its own."""
 
     def __init__(self) -> None:
+        self.now_ns = 0
         self.stamp_ns = 0
         """The latest message's own stamp."""
-        self.frame_id = ""
-        self.now_ns = 0
-        self.tick = 0
-        """Counts steps of the publishing period, from the first stamp."""
-        self.period_ns = NS_PER_S
         self._origin_ns = 0
-        # The segmenter has already spoken up about the bodies' stamps.
-        self._stamps = {name: StampWatch(name, quiet=name == "body") for name in MODALITIES}
-        self._offsets_ns: dict[Modality, int] = {}
-        self._ticks: dict[Modality, int] = {}
+        self._done_tick: int | None = None
+        # The followers have already warned of bad stamps.
+        self._stamps = {name: StampWatch(name, quiet=True) for name in MODALITIES}
+        self._heard: dict[Modality, _Heard] = {}
 
     @property
     def dropped(self) -> int:
+        """How many messages had a stamp that repeated or stepped back."""
         return sum(stamps.dropped for stamps in self._stamps.values())
 
-    def judge(self, message: Segments | Frame) -> Step:
+    def check(self, message: Stamped) -> Step:
         """Say what to do with a message, before `advance` takes it."""
         return self._stamps[message.modality].judge(message.stamp_ns)
 
-    def advance(self, message: Segments | Frame, rate_hz: float) -> bool:
-        """Move to this message. Returns whether it is its stream's first in a new tick."""
+    def advance(self, message: Stamped, rate_hz: float) -> bool:
+        """Move to this message. Return True once in each period, when every stream has reported."""
         modality, stamp_ns = message.modality, message.stamp_ns
-        if not self._ticks:
+        if not self._heard:
             self._origin_ns = self.now_ns = stamp_ns
+            self._done_tick = None
         self.stamp_ns = self._stamps[modality].last_ns = stamp_ns
-        self.frame_id = message.frame_id
-        time_ns = stamp_ns + self._offsets_ns.get(modality, 0)
-        if time_ns > self.now_ns:
-            self.now_ns = time_ns
-        elif self.now_ns - time_ns > LOST_NS:
-            self._offsets_ns[modality] = self.now_ns - stamp_ns
-        self.period_ns = round(NS_PER_S / rate_hz)
-        self.tick = (self.now_ns - self._origin_ns + _EARLY_NS) // self.period_ns
-        ticked = self._ticks.get(modality) != self.tick
-        self._ticks[modality] = self.tick
-        return ticked
+        own = self._heard.setdefault(modality, _Heard())
+        self.now_ns = own.last_ns = max(self.now_ns, stamp_ns + own.offset_ns)
+        if self.now_ns - (stamp_ns + own.offset_ns) > MAX_GAP_NS:
+            own.offset_ns = self.now_ns - stamp_ns
+        period_ns = round(NS_PER_S / rate_hz)
+        own.tick = tick = (self.now_ns - self._origin_ns + _EARLY_NS) // period_ns
+        if tick == self._done_tick or self._awaits_later_stream(modality, period_ns):
+            return False
+        self._done_tick = tick
+        return True
+
+    def stamp_of(self, time_ns: int) -> int:
+        """An earlier `now_ns`, as a stamp of the latest message's stream."""
+        return max(self.stamp_ns - (self.now_ns - time_ns), 0)
 
     def stop(self, modalities: Iterable[Modality]) -> None:
         """Forget these streams. Once all are forgotten, time starts afresh."""
         for modality in modalities:
             self._stamps[modality].last_ns = None
-            self._offsets_ns.pop(modality, None)
-            self._ticks.pop(modality, None)
+            self._heard.pop(modality, None)
+
+    def _awaits_later_stream(self, modality: Modality, period_ns: int) -> bool:
+        """Messages with equal stamps come in the order of `MODALITIES`. The last ends the tick."""
+        later = [self._heard.get(name) for name in MODALITIES[MODALITIES.index(modality) + 1 :]]
+        return any(
+            other.tick != self._heard[modality].tick and self.now_ns - other.last_ns <= period_ns
+            for other in later
+            if other
+        )

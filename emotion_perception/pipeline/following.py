@@ -1,66 +1,99 @@
-"""Follow everyone in one stream, from their first frame until they are lost."""
+"""The first stage: follow everyone in one stream, and clean their points."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
 
 from emotion_perception.limits import MAX_PEOPLE
-from emotion_perception.pipeline.results import NOWHERE, Position
-from emotion_perception.pipeline.sighting import sight
+from emotion_perception.pipeline.results import NO_BOX, NOWHERE, Presence
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Frame, Points, TrackedPoints
-from emotion_perception.points.names import Modality
+from emotion_perception.points.names import FACE_POINTS, JOINT, Modality
+from emotion_perception.points.naming import named_points, shows_someone
+from emotion_perception.points.presence import MAX_GAP_NS
 from emotion_perception.points.stamps import StampWatch, Step
-from emotion_perception.points.tracks import LOST_NS, Track
+from emotion_perception.points.tracks import Track
+
+_HEAD = {"body": JOINT["head"], "face": FACE_POINTS.index("nose_top")}
+
+
+class TrackUpdate(NamedTuple):
+    """What one frame adds to a track."""
+
+    track: Track
+    samples: Clip
+    """The samples that the frame completes. Often none."""
 
 
 @dataclass(slots=True, eq=False)
-class Run:
-    """One person, for as long as they are seen without a break."""
+class Observations:
+    """The follower's answer to one frame."""
 
-    person_id: str
-    track: Track
-    head: Position = NOWHERE
-
-
-News = list[tuple[Run, Points | None]]
-"""Runs with their new samples (samples, named points, 3), or with None as they end."""
+    modality: Modality
+    stamp_ns: int
+    frame_id: str
+    end_of_stream: bool
+    sequence: int
+    step: Step = Step.FORWARD
+    people: dict[str, Presence] = field(default_factory=dict)
+    """Everyone in the frame, by id."""
+    updates: list[TrackUpdate] = field(default_factory=list)
+    ended: list[Track] = field(default_factory=list)
+    """The tracks that ended before this frame."""
 
 
 class Follower:
     """Turns the frames of one modality into each person's clean, evenly spaced samples."""
 
-    def __init__(self, modality: Modality, *, quiet: bool = False) -> None:
-        self.runs: dict[str, Run] = {}
-        self.stamps = StampWatch(modality, quiet=quiet)
+    def __init__(self, modality: Modality) -> None:
+        self.stamps = StampWatch(modality)
+        self._tracks: dict[str, Track] = {}
 
-    def step(self, frame: Frame) -> News:
+    def step(self, frame: Frame) -> Observations:
         """Take the next frame."""
+        stamp_ns = frame.stamp_ns
+        found = Observations(
+            frame.modality, stamp_ns, frame.frame_id, frame.end_of_stream, frame.sequence
+        )
         if frame.end_of_stream:
             self.stamps.last_ns = None
-            return self._end(list(self.runs))
-        step = self.stamps.judge(frame.stamp_ns)
-        if step is Step.STALE:
-            return []
-        news = self._end(list(self.runs)) if step is Step.RESTART else []
-        for person in frame.people:
-            self._follow(frame.stamp_ns, person, news)
-        since_ns = frame.stamp_ns - LOST_NS
-        if lost := [run.person_id for run in self.runs.values() if run.track.seen_ns < since_ns]:
-            news += self._end(lost)
-        return news
+        else:
+            found.step = self.stamps.judge(stamp_ns)
+        if found.step is Step.STALE:
+            return found
+        shown = [(person, named_points(person)) for person in frame.people]
+        shown = [pair for pair in shown if shows_someone(pair[1]) and not frame.end_of_stream]
+        over = frame.end_of_stream or found.step is Step.RESTART
+        ending = list(self._tracks) if over else self._broken(stamp_ns, [p for p, _ in shown])
+        found.ended = [self._tracks.pop(person_id) for person_id in ending]
+        for person, named in shown:
+            if person.id not in self._tracks:
+                self._tracks[person.id] = Track(stamp_ns, person)
+            track = self._tracks[person.id]
+            found.updates.append(TrackUpdate(track, track.push(stamp_ns, named, person.embedding)))
+            found.people[person.id] = _presence(person, named)
+        return found
 
-    def _follow(self, stamp_ns: int, person: TrackedPoints, news: News) -> None:
-        if (sighting := sight(person)) is None:
-            return
-        run = self.runs.get(person.id)
-        if run is None or not run.track.continues(stamp_ns, person):
-            if run:
-                news += self._end([person.id])
-            elif len(self.runs) >= MAX_PEOPLE:
-                news += self._end([min(self.runs, key=lambda i: self.runs[i].track.seen_ns)])
-            run = self.runs[person.id] = Run(person.id, Track(stamp_ns, person))
-        named, run.head = sighting
-        news.append((run, run.track.push(stamp_ns, named)))
+    def _broken(self, stamp_ns: int, people: list[TrackedPoints]) -> list[str]:
+        """The ids whose tracks cannot go on, and the oldest of those past the limit of people."""
+        tracks, ids = self._tracks, {person.id for person in people}
+        broken = [
+            p.id for p in people if p.id in tracks and not tracks[p.id].continues(stamp_ns, p)
+        ]
+        unseen = sorted(tracks.keys() - ids, key=lambda i: (tracks[i].seen_ns, i))
+        surplus = len(unseen) + len(ids) - MAX_PEOPLE
+        return broken + [
+            person_id
+            for place, person_id in enumerate(unseen)
+            if place < surplus or stamp_ns - tracks[person_id].seen_ns > MAX_GAP_NS
+        ]
 
-    def _end(self, person_ids: list[str]) -> News:
-        return [(self.runs.pop(person_id), None) for person_id in person_ids]
+
+def _presence(person: TrackedPoints, named: Points) -> Presence:
+    head = named[_HEAD[person.layout.modality]] if person.space == "metric" else None
+    return Presence(_tuple(head, NOWHERE), _tuple(person.head, NOWHERE), _tuple(person.box, NO_BOX))
+
+
+def _tuple(values: Points | None, absent: Any) -> Any:
+    return absent if values is None else tuple(values.tolist())

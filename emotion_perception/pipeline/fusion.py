@@ -1,19 +1,24 @@
-"""Opinions about one person, and how a body's and a face's are fused."""
+"""A verdict on one person, and how the verdicts of several sources are fused."""
 
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from emotion_perception.labels import AFFECT, UNKNOWN
 
+_NO_EVIDENCE = 1e-9
 
-class Opinion(NamedTuple):
-    """Probabilities by label, and the bar that the highest must clear to be named."""
+
+class Verdict(NamedTuple):
+    """Probabilities by label, and the threshold that the highest must reach to be named."""
 
     labels: tuple[str, ...]
     probabilities: list[float]
-    min_confidence: float
+    threshold: float
+    weight: float = 1.0
+    """The exponent of its probabilities in a fusion."""
 
     def top(self) -> tuple[str, float]:
         """The most probable label, and its probability."""
@@ -23,19 +28,20 @@ class Opinion(NamedTuple):
     def label(self) -> str:
         """The most probable label, or `unknown`."""
         label, confidence = self.top()
-        return label if confidence >= self.min_confidence else UNKNOWN
+        return label if confidence >= self.threshold else UNKNOWN
 
-    def faded(self, freshness: float) -> Opinion:
+    def faded(self, freshness: float) -> Verdict:
         """Move toward even odds as `freshness` goes from 1 to 0."""
         if freshness >= 1:
             return self
         even = (1 - freshness) / len(self.labels)
         probabilities = [freshness * p + even for p in self.probabilities]
-        return Opinion(self.labels, probabilities, self.min_confidence if freshness else math.inf)
+        threshold = self.threshold if freshness else math.inf
+        return self._replace(probabilities=probabilities, threshold=threshold)
 
     def affect(self) -> tuple[float, float]:
-        """The expected valence and arousal over the labels that have a place, if the top has."""
-        if self.top()[0] not in AFFECT:
+        """The expected valence and arousal. NaN if the label is `unknown`, or the user's own."""
+        if self.label() not in AFFECT:
             return math.nan, math.nan
         valence = arousal = total = 0.0
         for label, p in zip(self.labels, self.probabilities, strict=True):
@@ -44,30 +50,41 @@ class Opinion(NamedTuple):
         return valence / total, arousal / total
 
     def strength(self) -> float:
-        """From nearly 0 at even odds to 1 at certainty."""
+        """0 at even odds, and its `weight` at certainty."""
         even = 1 / len(self.labels)
-        return max(max(self.probabilities) - even, 1e-9) / (1 - even)
+        return self.weight * (max(self.probabilities) - even) / (1 - even)
 
 
-def fuse(body: Opinion, face: Opinion) -> Opinion:
-    """Combine two opinions, over the union of their labels.
+def fuse(verdicts: Sequence[Verdict]) -> Verdict:
+    """Combine one or more verdicts, over the union of their labels. Even odds are left out.
 
-    Among the labels that both know, probabilities multiply, as independent evidence does. A label
-    that only one knows keeps its probability there, in proportion to that opinion's strength.
+    Among the labels that all know, probabilities multiply, each raised to its weight. Any other
+    label keeps its probability, in proportion to the strength of the verdicts that know it.
     """
-    share = body.strength() / (body.strength() + face.strength())
-    of_body = dict(zip(body.labels, body.probabilities, strict=True))
-    of_face = dict(zip(face.labels, face.probabilities, strict=True))
+    informed = [verdict for verdict in verdicts if verdict.strength() > _NO_EVIDENCE]
+    if len(informed) <= 1:
+        return (informed or verdicts)[0]
+    total = sum(verdict.strength() for verdict in informed)
+    shares = [verdict.strength() / total for verdict in informed]
+    tables = [dict(zip(each.labels, each.probabilities, strict=True)) for each in informed]
     pooled = {
-        label: share * of_body.get(label, 0) + (1 - share) * of_face.get(label, 0)
-        for label in of_face | of_body
+        label: sum(share * table.get(label, 0) for share, table in zip(shares, tables, strict=True))
+        for label in sorted(set().union(*tables))
     }
-    joint = {label: p * of_body[label] + 1e-12 for label, p in of_face.items() if label in of_body}
+    joint = {
+        label: math.prod(t[label] ** v.weight for t, v in zip(tables, informed, strict=True))
+        + 1e-12
+        for label in pooled
+        if all(label in table for table in tables)
+    }
     if joint:
         factor = sum(pooled[label] for label in joint) / sum(joint.values())
         pooled |= {label: factor * p for label, p in joint.items()}
     # A model that does not know the leading label has no say in whether it is named.
     top = max(pooled, key=pooled.__getitem__)
-    bar = share * body.min_confidence if top in of_body else 0.0
-    bar += (1 - share) * face.min_confidence if top in of_face else 0.0
-    return Opinion(tuple(pooled), list(pooled.values()), bar)
+    threshold = sum(
+        share * verdict.threshold
+        for share, verdict in zip(shares, informed, strict=True)
+        if top in verdict.labels
+    )
+    return Verdict(tuple(pooled), list(pooled.values()), threshold)

@@ -16,7 +16,7 @@ from emotion_perception.pipeline.suddenness import SPAN, is_sudden, no_poses
 from emotion_perception.points.frames import Points, Space, frame_count, span_ns
 
 
-class Window(NamedTuple):
+class MovementWindow(NamedTuple):
     """A movement so far: its first and last frame numbers, and frames that end at the last."""
 
     first: int
@@ -45,7 +45,9 @@ class MovementFinder:
         self._moved = 0
         self._reported = 0
 
-    def push(self, frame: Points, jitter: float, settings: SegmenterSettings) -> Window | None:
+    def push(
+        self, frame: Points, jitter: float, settings: SegmenterSettings
+    ) -> MovementWindow | None:
         """Take the next frame (points, 3), and the sensor's noise."""
         self._frames.append(frame)
         now = self._now = self._now + 1
@@ -69,7 +71,7 @@ class MovementFinder:
             return self._window(now, settings, final=False)
         return None
 
-    def close(self, settings: SegmenterSettings) -> Window | None:
+    def close(self, settings: SegmenterSettings) -> MovementWindow | None:
         """End the movement that is under way, if there is one."""
         if self._excursion is None:
             return None
@@ -79,22 +81,22 @@ class MovementFinder:
         self._first, self._reported = max(onset - padding, self._free), self._now
         self._excursion = Excursion(self._poses, onset)
 
-    def _finish(self, last: int, settings: SegmenterSettings) -> Window:
+    def _finish(self, last: int, settings: SegmenterSettings) -> MovementWindow:
         self._excursion, self._free = None, last + 1
         return self._window(last, settings, final=True)
 
-    def _window(self, last: int, settings: SegmenterSettings, *, final: bool) -> Window:
+    def _window(self, last: int, settings: SegmenterSettings, *, final: bool) -> MovementWindow:
         later, count = (
             self._now - last,
             max(last + 1 - self._first, frame_count(settings.context_s)),
         )
         frames = list(islice(reversed(self._frames), later, later + count))
-        return Window(self._first, last, final, np.array(frames[::-1]))
+        return MovementWindow(self._first, last, final, np.array(frames[::-1]))
 
 
 def find_windows(
     positions: Points, jitter: float, settings: SegmenterSettings | None = None
-) -> list[Window]:
+) -> list[MovementWindow]:
     """All the windows that a clip (frames, points, 3) would give, were it seen live."""
     finder, settings = MovementFinder(), settings or SegmenterSettings()
     windows = [finder.push(frame, jitter, settings) for frame in positions]

@@ -1,15 +1,17 @@
-"""The first stage: follow each body, and cut its sudden movements out."""
+"""The second stage, for bodies: cut their sudden movements out, and measure their activity."""
 
 from __future__ import annotations
 
 from collections import defaultdict
 
-from emotion_perception.pipeline.following import Follower, Run
-from emotion_perception.pipeline.movements import MovementFinder, Window
-from emotion_perception.pipeline.results import Segment, Segments
+from emotion_perception.pipeline.activity import ActivityMeter
+from emotion_perception.pipeline.following import Follower, Observations
+from emotion_perception.pipeline.movements import MovementFinder, MovementWindow
+from emotion_perception.pipeline.results import Presence, Segments
 from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points.demo import ACT_S, demo_frames
 from emotion_perception.points.frames import Frame
+from emotion_perception.points.tracks import Track
 
 
 class Segmenter:
@@ -17,38 +19,54 @@ class Segmenter:
 
     def __init__(self, settings: SegmenterSettings | None = None) -> None:
         self.settings = settings or SegmenterSettings()
-        self._follower = Follower("body")
-        self._finders: defaultdict[Run, MovementFinder] = defaultdict(MovementFinder)
+        self.follower = Follower("body")
+        self._finders: defaultdict[Track, MovementFinder] = defaultdict(MovementFinder)
+        self._meters: defaultdict[Track, ActivityMeter] = defaultdict(ActivityMeter)
 
     @property
     def dropped(self) -> int:
         """How many frames had a stamp that repeated or stepped back."""
-        return self._follower.stamps.dropped
+        return self.follower.stamps.dropped
 
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first frame does not wait for them."""
-        rehearsal = Segmenter()
+        trial = Segmenter()
         for frame in demo_frames(seconds=ACT_S):
             if frame.modality == "body":
-                rehearsal.step(frame)
+                trial.step(frame)
 
     def step(self, frame: Frame) -> Segments:
-        """Take the next frame of bodies."""
-        due = []
-        for run, samples in self._follower.step(frame):
-            finder = self._finders[run]
-            if samples is None:
-                if window := self._finders.pop(run).close(self.settings):
-                    due.append(_segment(run, window))
-                continue
-            for index in range(len(samples)):
-                if window := finder.push(samples[index], run.track.jitter, self.settings):
-                    due.append(_segment(run, window))
-        heads = {person_id: run.head for person_id, run in self._follower.runs.items()}
+        """Follow the next frame of bodies, and segment it."""
+        return self.segment(self.follower.step(frame))
+
+    def segment(self, seen: Observations) -> Segments:
+        """Take the `follower`'s answer to the next frame."""
+        people = self._with_activity(seen)
+        segments = [
+            window.segment(track.person_id, track.space, track.stamp_ns(0))
+            for track, window in self.windows(seen)
+        ]
         return Segments(
-            frame.stamp_ns, heads, due, frame.frame_id, frame.end_of_stream, frame.sequence
+            seen.stamp_ns, people, segments, seen.frame_id, seen.end_of_stream, seen.sequence
         )
 
+    def windows(self, seen: Observations) -> list[tuple[Track, MovementWindow]]:
+        """Like `segment`, but return only the windows that are due, each with its track."""
+        windows = [(track, self._finders.pop(track).close(self.settings)) for track in seen.ended]
+        for track, samples in seen.updates:
+            finder = self._finders[track]
+            windows += [
+                (track, finder.push(sample, samples.jitter, self.settings))
+                for sample in samples.positions
+            ]
+        return [(track, window) for track, window in windows if window]
 
-def _segment(run: Run, window: Window) -> Segment:
-    return window.segment(run.person_id, run.track.space, run.track.stamp_ns(0))
+    def _with_activity(self, seen: Observations) -> dict[str, Presence]:
+        for track in seen.ended:
+            del self._meters[track]
+        return {
+            track.person_id: seen.people[track.person_id]._replace(
+                activity=self._meters[track].update(samples)
+            )
+            for track, samples in seen.updates
+        }

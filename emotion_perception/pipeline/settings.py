@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from emotion_perception.limits import MAX_SEGMENT_S
+from emotion_perception.points.presence import MEMORY_S
 from emotion_perception.settings import Settings, setting
 
 
@@ -45,10 +46,27 @@ class ClassifierSettings(Settings):
         "Below this probability the label is unknown; -1 takes each model's own",
         between=(-1, 1),
     )
-    publish_hz: float = setting(5.0, "How often a verdict is repeated", between=(0.1, 15))
+    publish_hz: float = setting(
+        5.0, "How often verdicts and people are published", between=(0.1, 15)
+    )
     smoothing_s: float = setting(
         0.4, "The time constant of a face's probabilities", between=(0, 10)
     )
     dwell_s: float = setting(0.3, "How long a face's new label must last to count", between=(0, 5))
     hold_s: float = setting(1.0, "How long evidence keeps its full weight", between=(0.2, 60))
     fade_s: float = setting(2.0, "How long it then takes to fade away", between=(0.1, 60))
+    adapt: bool = setting(True, "Let models that can adapt to each person while they watch")
+    baseline_start_s: float = setting(
+        0.0, "When each person's baseline begins, from when they are first seen", between=(0, 3600)
+    )
+    baseline_s: float = setting(
+        0.0,
+        "The length of a fixed baseline at rest, which takes the place of adapting; 0 for none",
+        between=(0, 600),
+    )
+    event_min_s: float = setting(
+        0.6, "How long a change must last to be an event", between=(0, MEMORY_S)
+    )
+    facing_deg: float = setting(
+        25.0, "A face within this angle of the camera is facing it", between=(1, 90)
+    )

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate
 
 import numpy as np
 
@@ -42,7 +43,13 @@ def concatenate(clips: Sequence[Clip]) -> Clip:
     if widths := [clip.embeddings.shape[1] for clip in clips if clip.embeddings is not None]:
         embeddings = np.concatenate([_embeddings(clip, widths[-1]) for clip in clips])
     positions = np.concatenate([clip.positions for clip in clips])
-    return replace(clips[-1], positions=positions, windows=(), embeddings=embeddings)
+    starts = accumulate(map(len, clips), initial=0)
+    windows = tuple(
+        slice(start + window.start, start + window.stop)
+        for clip, start in zip(clips, starts, strict=False)
+        for window in clip.windows
+    )
+    return replace(clips[-1], positions=positions, windows=windows, embeddings=embeddings)
 
 
 def _embeddings(clip: Clip, width: int) -> Points:

@@ -37,6 +37,15 @@ def named_points(person: TrackedPoints) -> Points:
 
 
 @kernel
+def shows_someone(named: Points) -> bool:
+    """False for all zeros or all NaN, which trackers send for a slot that holds nobody."""
+    for value in named.ravel():  # noqa: SIM110 (numba has no generator expressions)
+        if math.isfinite(value) and value != 0:
+            return True
+    return False
+
+
+@kernel
 def _gather(
     positions: Points,
     confidences: Points,

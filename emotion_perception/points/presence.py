@@ -9,3 +9,6 @@ MEMORY_NS = round(MEMORY_S * NS_PER_S)
 
 MAX_GAP_NS = NS_PER_S
 """Two frames of a person are joined across a gap this long. After a longer one, a track ends."""
+
+DROPOUT_NS = NS_PER_S // 10
+"""Someone whom the frames lack for longer than this is out of view, and gets no label."""

@@ -1,4 +1,4 @@
-"""What to do with a stamp that does not move forward."""
+"""The one rule for stamps that do not move forward."""
 
 from __future__ import annotations
 
@@ -18,6 +18,8 @@ def jumped_back(last_ns: int, stamp_ns: int) -> bool:
 
 
 class Step(Enum):
+    """What to do with a frame, given its stamp."""
+
     FORWARD = "use the frame"
     STALE = "drop the frame"
     RESTART = "forget everything, then use the frame"

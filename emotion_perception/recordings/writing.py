@@ -16,12 +16,15 @@ from emotion_perception.recordings.tables import points_csv_writing
 from emotion_perception.recordings.tables.delimited import write_rows
 
 if TYPE_CHECKING:
-    from emotion_perception.pipeline.results import Emotion
+    from emotion_perception.pipeline.results import Emotion, Event
 
 EMOTION_COLUMNS = (
     *("start", "end", "person_id", "source", "label", "confidence", "probabilities"),
     *("valence", "arousal", "tracked"),
+    *("stamp", "azimuth_deg", "elevation_deg", "distance_m"),
+    *("head_yaw_deg", "head_pitch_deg", "head_roll_deg", "facing", "speaking", "activity"),
 )
+EVENT_COLUMNS = ("time", "person_id", "event", "label")
 
 _BAG_SUFFIXES = (".mcap", ".db3", ".bag", "")
 
@@ -70,7 +73,7 @@ def write_records(
 
 def emotion_record(emotion: Emotion, origin_ns: int) -> dict[str, Any]:
     """An emotion under `EMOTION_COLUMNS`: seconds from `origin_ns`, and None for NaN."""
-    probabilities = map(_number, emotion.probabilities)
+    probabilities, cues = map(_number, emotion.probabilities), emotion.cues
     return {
         "start": (emotion.start_ns - origin_ns) / NS_PER_S,
         "end": (emotion.stamp_ns - origin_ns) / NS_PER_S,
@@ -82,7 +85,29 @@ def emotion_record(emotion: Emotion, origin_ns: int) -> dict[str, Any]:
         "valence": _number(emotion.valence),
         "arousal": _number(emotion.arousal),
         "tracked": bool(emotion.tracked),
+        "stamp": emotion.stamp_ns / NS_PER_S,
+        "azimuth_deg": _degrees(cues.location.azimuth_rad),
+        "elevation_deg": _degrees(cues.location.elevation_rad),
+        "distance_m": _number(round(cues.location.distance_m, 3)),
+        "head_yaw_deg": _degrees(cues.head_pose.yaw_rad),
+        "head_pitch_deg": _degrees(cues.head_pose.pitch_rad),
+        "head_roll_deg": _degrees(cues.head_pose.roll_rad),
+        "facing": cues.facing,
+        "speaking": cues.speaking,
+        "activity": _number(round(cues.activity, 3)),
     }
+
+
+def event_record(event: Event, origin_ns: int) -> dict[str, Any]:
+    """An event under `EVENT_COLUMNS`, with its onset in seconds from `origin_ns`."""
+    time_s = (event.stamp_ns - origin_ns) / NS_PER_S
+    return dict(
+        zip(EVENT_COLUMNS, (time_s, event.person_id, event.event, event.label), strict=True)
+    )
+
+
+def _degrees(angle_rad: float) -> float | None:
+    return _number(round(math.degrees(angle_rad), 2) + 0.0)  # Adding zero turns -0.0 into 0.0.
 
 
 def _suffix(path: str | Path, *text_suffixes: str) -> str:

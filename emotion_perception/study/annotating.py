@@ -5,22 +5,22 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-from emotion_perception.errors import EmotionPerceptionError, ModelError, SettingError
+from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.models.model import Model
 from emotion_perception.outputs import check_writable
-from emotion_perception.pipeline.pipeline import Pipeline
-from emotion_perception.pipeline.results import Emotion
+from emotion_perception.pipeline.pipeline import Pipeline, StepResult
 from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
 from emotion_perception.points.frames import Frame
-from emotion_perception.points.names import Modality
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
 from emotion_perception.recordings.writing import (
     EMOTION_COLUMNS,
+    EVENT_COLUMNS,
     emotion_record,
+    event_record,
     write_emotions,
     write_records,
 )
@@ -28,36 +28,37 @@ from emotion_perception.study.batch import Batch
 from emotion_perception.study.timeline import Timeline
 
 Record = dict[str, Any]
-R = TypeVar("R")
-
-_RUN_LENGTH = 256
 
 
 @dataclass(frozen=True)
 class Annotator:
     """Gives each recording a fresh pipeline with these models and settings."""
 
-    models: Mapping[Modality, Model]
+    models: Mapping[str, Model]
     options: ReadOptions = field(default_factory=ReadOptions)
     segmenter: SegmenterSettings | None = None
     classifier: ClassifierSettings | None = None
+    events: bool = False
+    """Whether the records are the events, in place of the emotions."""
 
-    def emotions(
+    def results(
         self, path: str | Path, timelines: list[Timeline] | None = None
-    ) -> tuple[int, Iterator[Emotion]]:
-        """The first frame's stamp, and what `emotion` would carry.
+    ) -> tuple[int, Iterator[StepResult]]:
+        """The first frame's stamp, and what the pipeline makes of each frame.
 
         Here and below, a list of `timelines` gains one for each recording, filled in the same pass.
         """
         recording = open_recording(path, self.options)
-        if recording.modalities and not set(recording.modalities) & set(self.models):
+        read = {model.modality for model in self.models.values()}
+        if recording.modalities and read.isdisjoint(recording.modalities):
             raise ModelError(f"{path}: it shows a {recording.modalities[0]}, whose model is none")
         origin_ns, frames = from_origin(recording)
         pipeline = Pipeline(self.models, self.segmenter, self.classifier)
+        results = pipeline.process_all(frames)
         if timelines is None:
-            return origin_ns, _in_runs(pipeline.run(frames))
-        timelines.append(Timeline(str(path)))
-        return origin_ns, timelines[-1].run(pipeline, frames, origin_ns)
+            return origin_ns, results
+        timelines.append(Timeline(str(path), origin_ns, pipeline.classifier.settings.publish_hz))
+        return origin_ns, _noted(results, timelines[-1])
 
     def records(
         self, paths: Sequence[str | Path], batch: Batch, timelines: list[Timeline] | None = None
@@ -87,18 +88,25 @@ class Annotator:
     ) -> None:
         """Write a .csv or .jsonl, or for one recording a bag."""
         check_writable(output, overwrite)
-        if len(paths) == 1:
-            origin_ns, emotions = self.emotions(paths[0], timelines)
-            write_emotions(output, emotions, origin_ns, overwrite)
-        elif Path(output).suffix.lower() in (".csv", ".jsonl"):
-            records = self.records(paths, batch, timelines)
-            write_records(output, records, ("path", *EMOTION_COLUMNS), overwrite)
+        if Path(output).suffix.lower() in (".csv", ".jsonl"):
+            columns = ("path",) * (len(paths) > 1) + (
+                EVENT_COLUMNS if self.events else EMOTION_COLUMNS
+            )
+            write_records(output, self.records(paths, batch, timelines), columns, overwrite)
+        elif len(paths) > 1 or self.events:
+            raise SettingError(
+                f"cannot write {output}: several inputs, or events, need a .csv or a .jsonl"
+            )
         else:
-            raise SettingError(f"cannot write {output}: several inputs need a .csv or a .jsonl")
+            origin_ns, results = self.results(paths[0], timelines)
+            emotions = (emotion for result in results for emotion in result.emotions)
+            write_emotions(output, emotions, origin_ns, overwrite)
 
     def _stream(self, path: str | Path, timelines: list[Timeline] | None) -> Iterator[Record]:
-        origin_ns, emotions = self.emotions(path, timelines)
-        return (emotion_record(emotion, origin_ns) for emotion in emotions)
+        origin_ns, results = self.results(path, timelines)
+        if self.events:
+            return (event_record(each, origin_ns) for result in results for each in result.events)
+        return (emotion_record(each, origin_ns) for result in results for each in result.emotions)
 
     def _whole(self, noting: bool, path: str | Path) -> tuple[list[Record], list[Timeline]]:
         timelines: list[Timeline] = []
@@ -107,20 +115,12 @@ class Annotator:
 
 def from_origin(recording: Recording) -> tuple[int, Iterator[Frame]]:
     """The first frame's stamp, and all the frames."""
-    frames = _in_runs(recording.frames())
+    frames = recording.frames()
     first = next(frames, None)
     return (first.stamp_ns, chain([first], frames)) if first else (0, frames)
 
 
-def _in_runs(items: Iterator[R]) -> Iterator[R]:
-    """Let each stage run for a while, which keeps its code in the processor's caches."""
-    while True:
-        run: list[R] = []
-        try:
-            run.extend(islice(items, _RUN_LENGTH))
-        except EmotionPerceptionError:
-            yield from run  # what came before the fault is not lost
-            raise
-        if not run:
-            return
-        yield from run
+def _noted(results: Iterator[StepResult], timeline: Timeline) -> Iterator[StepResult]:
+    for result in results:
+        timeline.add(result)
+        yield result

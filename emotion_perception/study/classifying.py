@@ -1,9 +1,11 @@
-"""Judge a dataset's takes in order, as a model would meet them."""
+"""Classify a dataset's takes in order, as a model would meet them."""
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator, Mapping
-from functools import reduce
+from functools import partial
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +16,14 @@ from emotion_perception.labels import UNKNOWN
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.predictor import Predictor, Probabilities
-from emotion_perception.pipeline.fusion import Opinion, fuse
-from emotion_perception.pipeline.movements import find_windows
+from emotion_perception.pipeline.evidence import verdict_of
+from emotion_perception.pipeline.fusion import Verdict, fuse
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import frame_count
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions
+from emotion_perception.study.adapting import Adaptations, AdaptSettings
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, load_dataset
 
@@ -32,7 +36,7 @@ def load_with_models(
     modality: Modality | None,
     options: ReadOptions,
     batch: Batch,
-) -> tuple[Dataset, dict[Modality, Model]]:
+) -> tuple[Dataset, dict[str, Model]]:
     """Load a dataset with its `models_for`. A bad model file is refused before the long read."""
     own = None if model == "default" else load_model(model, modality)
     dataset = load_dataset(manifest, options, batch)
@@ -41,7 +45,7 @@ def load_with_models(
 
 def models_for(
     dataset: Dataset, model: Model | None, modality: Modality | None
-) -> dict[Modality, Model]:
+) -> dict[str, Model]:
     """The given model, or else the shipped one of each modality that the dataset shows."""
     if model is None:
         if modality and dataset.modalities:
@@ -55,61 +59,70 @@ def models_for(
     return {model.modality: model}
 
 
-def classified_rows(dataset: Dataset, models: Mapping[Modality, Model]) -> Iterator[dict[str, Any]]:
+def classified_rows(
+    dataset: Dataset, models: Mapping[str, Model], settings: AdaptSettings | None = None
+) -> Iterator[dict[str, Any]]:
     """Yield each row's `path`, `label`, `confidence` and `probabilities`, in order."""
-    for take, opinion in zip(dataset.takes, classify(dataset, models), strict=True):
-        pairs = zip(opinion.labels, opinion.probabilities, strict=True) if opinion else ()
+    for take, verdict in zip(dataset.takes, classify(dataset, models, settings), strict=True):
+        pairs = zip(verdict.labels, verdict.probabilities, strict=True) if verdict else ()
         yield {
             "path": take.row.text,
-            "label": opinion.label() if opinion else UNKNOWN,
-            "confidence": opinion.top()[1] if opinion else None,
+            "label": verdict.label() if verdict else UNKNOWN,
+            "confidence": verdict.top()[1] if verdict else None,
             "probabilities": dict(pairs),
         }
 
 
 def classify(
-    dataset: Dataset, models: Mapping[Modality, Model], *, live: bool = False
-) -> Iterator[Opinion | None]:
-    """Yield an opinion of each take, or None if nobody was found. Body and face are fused.
+    dataset: Dataset,
+    models: Mapping[str, Model],
+    settings: AdaptSettings | None = None,
+    *,
+    live: bool = False,
+) -> Iterator[Verdict | None]:
+    """Yield a verdict on each take, or None if nobody was found. The models' verdicts are fused.
 
-    A model adapts on each person's earlier rows. With `live`, it sees what it would on a robot
-    (the segmenter's windows of a body, and a face frame by frame) and its verdicts are averaged.
+    With `live`, a model sees what it would on a robot (the segmenter's windows of a body, and a
+    face frame by frame), and its verdicts are averaged.
     """
-    adaptations: dict[tuple[str, Modality], Any] = {}
+    adaptations = Adaptations(dataset, settings or AdaptSettings())
     for take in dataset.takes:
-        opinions = []
-        for modality, clip in take.clips.items():
-            if model := models.get(modality):
-                predictor, key = model.predictor, (take.row.person, modality)
-                if key not in adaptations or not take.row.person:
-                    adaptations[key] = predictor.new_adaptation()
-                found = (
-                    _read_live(predictor, clip, adaptations[key])
-                    if live
-                    else predictor.predict_proba(clip, adaptations[key])
-                )
-                if found is not None:
-                    opinions.append(Opinion(model.labels, found.tolist(), model.min_confidence))
-        yield reduce(fuse, opinions) if opinions else None
+        heard, unheard = [], []
+        for model in models.values():
+            if (clip := take.clips.get(model.modality)) is None:
+                continue
+            predict = (
+                partial(_mean_live, model.predictor) if live else model.predictor.predict_proba
+            )
+            found = predict(clip, adaptations.of(take, model), learn=adaptations.learn)
+            if found is not None and (clip.windows or clip.modality != "body"):
+                heard.append(verdict_of(model, found))
+            elif found is not None:
+                # A robot reads only a body that moves. A still one is never fused, and never named.
+                unheard.append(verdict_of(model, found)._replace(threshold=math.inf))
+        yield fuse(heard) if heard else next(iter(unheard), None)
 
 
 def live_verdicts(
-    predictor: Predictor[Any], clip: Clip, adaptation: Any = None
+    predictor: Predictor[Any], clip: Clip, adaptation: Any = None, *, learn: bool = True
 ) -> Iterator[Probabilities | None]:
     """What a predictor would say on a robot: of a body's windows, or of a face at each tick."""
     if clip.modality == "body":
-        for window in find_windows(clip.positions, clip.jitter):
-            positions = window.segment().within(predictor.context_frames)[1]
-            yield predictor.predict_proba(Clip("body", positions), adaptation, learn=window.final)
+        context = min(predictor.context_frames, frame_count(SegmenterSettings().context_s))
+        for window, after in zip_longest(clip.windows, clip.windows[1:]):
+            final = after is None or after.start != window.start
+            frames = clip[max(min(window.start, window.stop - context), 0) : window.stop]
+            yield predictor.predict_proba(frames, adaptation, learn=learn and final)
     else:
-        stream = predictor.stream(adaptation)
+        stream = predictor.stream(adaptation, learn=learn)
         for start in range(0, len(clip), _TICK):
             stream.update(clip[start : start + _TICK])
             yield stream.predict_proba()
 
 
-def _read_live(predictor: Predictor[Any], clip: Clip, adaptation: Any) -> Probabilities | None:
-    given = [
-        verdict for verdict in live_verdicts(predictor, clip, adaptation) if verdict is not None
-    ]
+def _mean_live(
+    predictor: Predictor[Any], clip: Clip, adaptation: Any, *, learn: bool
+) -> Probabilities | None:
+    verdicts = live_verdicts(predictor, clip, adaptation, learn=learn)
+    given = [verdict for verdict in verdicts if verdict is not None]
     return np.mean(given, axis=0) if given else None

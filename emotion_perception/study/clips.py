@@ -5,16 +5,25 @@ from __future__ import annotations
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_CLIP_S
-from emotion_perception.pipeline.following import Follower, Run
+from emotion_perception.pipeline.following import Follower
 from emotion_perception.pipeline.movements import find_windows
-from emotion_perception.points.clip import Clip
-from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, Space, frame_count
+from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.points.clip import Clip, concatenate
+from emotion_perception.points.frames import (
+    NS_PER_S,
+    RATE_HZ,
+    Frame,
+    Points,
+    Space,
+    frame_count,
+    with_ends,
+)
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.tracks import Track
 from emotion_perception.recordings.images.folders import STILLS
@@ -28,39 +37,58 @@ _SLACK_S = 0.002
 
 @dataclass
 class Appearance:
-    """An unbroken run of one person's body or face in a recording."""
+    """One track of a recording, cleaned."""
 
-    person_id: str
     track: Track
     origin_ns: int
     """The recording's first stamp."""
-    samples: list[Points] = field(default_factory=list)
-    jitters: list[float] = field(default_factory=list)
+    clip: Clip
+    """All of its samples, with the windows that the segmenter cut from them."""
+    jitters: list[float]
+    """The sensor's noise at each sample."""
 
     def span(self, row: Row) -> range:
         """The samples that lie between a row's start and end."""
         first_s = (self.track.stamp_ns(0) - self.origin_ns) / NS_PER_S
         start = np.ceil(((row.start_s or 0) - first_s - _SLACK_S) * RATE_HZ)
         stop = np.inf if row.end_s is None else (row.end_s - first_s + _SLACK_S) * RATE_HZ // 1 + 1
-        return range(
-            int(np.clip(start, 0, len(self.samples))), int(np.clip(stop, 0, len(self.samples)))
+        return range(int(np.clip(start, 0, len(self.clip))), int(np.clip(stop, 0, len(self.clip))))
+
+    def cut(self, span: range) -> Clip:
+        """The samples of a span, with the parts of the windows that lie within it."""
+        parts = (
+            (max(window.start, span.start) - span.start, min(window.stop, span.stop) - span.start)
+            for window in self.clip.windows
         )
+        windows = tuple(slice(start, stop) for start, stop in dict.fromkeys(parts) if start < stop)
+        clip = self.clip[span.start : span.stop]
+        return replace(clip, windows=windows, jitter=self.jitters[span[-1]])
 
 
 def find_appearances(frames: Iterable[Frame]) -> list[Appearance]:
-    """Clean and resample everyone in a recording, just as the pipeline does."""
-    followers = {modality: Follower(modality) for modality in MODALITIES}
-    found: dict[Run, Appearance] = {}
+    """Follow and segment everyone in a recording, with the stages of the live pipeline."""
+    segmenter = Segmenter()
+    followers = {"body": segmenter.follower, "face": Follower("face")}
+    pieces: defaultdict[Track, list[Clip]] = defaultdict(list)
+    windows: defaultdict[Track, list[slice]] = defaultdict(list)
     origin_ns = None
-    for frame in frames:
+    for frame in with_ends(frames):
         origin_ns = frame.stamp_ns if origin_ns is None else origin_ns
-        for run, samples in followers[frame.modality].step(frame):
-            if run not in found:
-                found[run] = Appearance(run.person_id, run.track, origin_ns)
-            if samples is not None:
-                found[run].samples += [samples[index] for index in range(len(samples))]
-                found[run].jitters += [run.track.jitter] * len(samples)
-    return list(found.values())
+        seen = followers[frame.modality].step(frame)
+        for track, samples in seen.updates:
+            if samples or track not in pieces:
+                pieces[track].append(samples)
+        for track, window in segmenter.windows(seen) if frame.modality == "body" else ():
+            windows[track].append(slice(window.first, window.last + 1))
+    return [
+        Appearance(
+            track,
+            origin_ns or 0,
+            replace(concatenate(own), windows=tuple(windows[track])),
+            [piece.jitter for piece in own for _ in range(len(piece))],
+        )
+        for track, own in pieces.items()
+    ]
 
 
 def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Clip]:
@@ -69,22 +97,18 @@ def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Cli
     ids = {row.person_id} if row.person_id else _whom(runs, row)
     clips = {}
     for modality in MODALITIES:
-        own = [
-            (r, s) for r, s in runs if r.person_id in ids and r.track.layout.modality == modality
-        ]
+        own = [(r, s) for r, s in runs if r.track.person_id in ids and r.clip.modality == modality]
         if sum(len(span) for _, span in own) > frame_count(MAX_CLIP_S):
             raise InputError(f"{row.path}: a clip may last {MAX_CLIP_S:g} s: give start and end")
         if own:
-            positions = np.array([run.samples[index] for run, span in own for index in span])
-            run, span = own[-1]
-            clips[modality] = make_clip(modality, positions, run.track.space, run.jitters[span[-1]])
+            clips[modality] = concatenate([run.cut(span) for run, span in own])
     if appearances and not clips and row.path.suffix.lower() not in STILLS:
         logger.warning("%s: line %d selects nobody: %s", row.path, row.line, _contents(appearances))
     return clips
 
 
 def make_clip(modality: Modality, positions: Points, space: Space, jitter: float) -> Clip:
-    """A clip that knows its live windows."""
+    """A clip of points that are already clean, with the windows that they would give live."""
     found = find_windows(positions, jitter) if modality == "body" else []
     windows = tuple(slice(window.first, window.last + 1) for window in found)
     return Clip(modality, positions, space, jitter, windows)
@@ -95,8 +119,10 @@ def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> set[str]:
     times: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     seen: Counter[str] = Counter()
     for run, span in runs:
-        times[run.person_id].append((run.track.stamp_ns(span[0]), run.track.stamp_ns(span[-1])))
-        seen[run.person_id] += len(span)
+        times[run.track.person_id].append(
+            (run.track.stamp_ns(span[0]), run.track.stamp_ns(span[-1]))
+        )
+        seen[run.track.person_id] += len(span)
     most = max(seen.values(), default=0)
     if 2 * seen[row.person] >= most and row.person in times:
         return {row.person}
@@ -115,9 +141,9 @@ def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> set[str]:
 
 
 def _contents(appearances: Sequence[Appearance]) -> str:
-    runs = [run for run in appearances if run.samples]
+    runs = [run for run in appearances if run.clip]
     if not runs:
         return "a body needs three frames or more"
-    ids = ", ".join(list(dict.fromkeys(run.person_id for run in runs))[:10])
+    ids = ", ".join(list(dict.fromkeys(run.track.person_id for run in runs))[:10])
     end_s = max(run.track.seen_ns - run.origin_ns for run in runs) / NS_PER_S
     return f"the recording shows {ids}, until {end_s:.1f} s"

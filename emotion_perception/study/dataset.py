@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from emotion_perception.errors import EmotionPerceptionError, InputError
+from emotion_perception.errors import EmotionPerceptionError, InputError, SettingError
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import MODALITIES, Modality
@@ -66,6 +66,17 @@ class Dataset:
 
     def subset(self, indices: Iterable[int]) -> Dataset:
         return Dataset(self.path, [self.takes[index] for index in indices])
+
+    def matching(self, condition: str) -> list[Take]:
+        """The takes whose row has a value in a column, given as COLUMN=VALUE in any case."""
+        column, equals, value = (part.strip().casefold() for part in condition.partition("="))
+        known = [name.casefold() for name, _ in self.takes[0].row.cells]
+        if not equals or column not in known:
+            raise SettingError(
+                f"{self.path}: write COLUMN=VALUE with one of {', '.join(known)}, not {condition!r}"
+            )
+        place = known.index(column)
+        return [take for take in self.takes if take.row.cells[place][1].casefold() == value]
 
     def labelled(self) -> Dataset:
         """Leave out the rows without a label."""

@@ -9,7 +9,7 @@ from typing import Any
 from emotion_perception.errors import SettingError
 from emotion_perception.models.method import Method
 from emotion_perception.models.model import Model
-from emotion_perception.pipeline.fusion import Opinion
+from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.points.names import Modality
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
@@ -51,7 +51,7 @@ def evaluate_method(
 
 def evaluate_models(
     dataset: Dataset,
-    models: Mapping[Modality, Model],
+    models: Mapping[str, Model],
     *,
     live: bool = False,
     closed_set: bool = False,
@@ -71,11 +71,11 @@ def evaluate_models(
     return _result("none", methods, "+".join(models), live, figures)
 
 
-def _among(opinion: Opinion, labels: Collection[str]) -> Opinion | None:
+def _among(opinion: Verdict, labels: Collection[str]) -> Verdict | None:
     pairs = zip(opinion.labels, opinion.probabilities, strict=True)
     kept = {label: p + 1e-300 for label, p in pairs if label in labels}
     total = sum(kept.values())
-    return Opinion(tuple(kept), [p / total for p in kept.values()], 0) if kept else None
+    return Verdict(tuple(kept), [p / total for p in kept.values()], 0) if kept else None
 
 
 def _result(

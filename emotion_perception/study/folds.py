@@ -10,7 +10,7 @@ from sklearn.model_selection import GroupKFold
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.models.learning.selection import Indices, deal_folds
 from emotion_perception.models.method import FrameMethod, Method
-from emotion_perception.pipeline.fusion import Opinion
+from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.points.names import Modality
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
@@ -22,7 +22,7 @@ FOLDS = 10
 SAMPLED_FRAMES = 1200
 
 
-def predictions_of(dataset: Dataset, opinions: list[Opinion | None]) -> Predictions:
+def predictions_of(dataset: Dataset, opinions: list[Verdict | None]) -> Predictions:
     """Set an opinion of each take beside its label."""
     rows = [take.row for take in dataset.takes]
     return Predictions.collect([row.label for row in rows], opinions, [row.person for row in rows])
@@ -51,7 +51,7 @@ def held_out(
         folds = deal_folds(classes, np.arange(len(rows)), FOLDS)
         tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     run = partial(_run_fold, dataset, method, modality, split, live)
-    opinions: dict[int, Opinion | None] = {}
+    opinions: dict[int, Verdict | None] = {}
     for test, found in zip(tests, batch.map(run, tests, "folds"), strict=True):
         opinions.update(zip(test.tolist(), found, strict=True))
     return predictions_of(dataset, [opinions[index] for index in range(len(rows))])
@@ -68,7 +68,7 @@ def _require_people(dataset: Dataset) -> None:
 
 def _run_fold(
     dataset: Dataset, method: Method, modality: Modality, split: str, live: bool, test: Indices
-) -> list[Opinion | None]:
+) -> list[Verdict | None]:
     training = dataset.subset(np.setdiff1d(np.arange(len(dataset.takes)), test))
     try:
         examples = examples_of(training, modality, for_strangers=split == "person")

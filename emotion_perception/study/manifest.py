@@ -7,7 +7,7 @@ import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice, repeat
 from pathlib import Path
 
 from emotion_perception.errors import InputError
@@ -40,6 +40,8 @@ class Row:
     person_id: str = ""
     """Whom to follow in a recording of several people."""
     line: int = 0
+    cells: tuple[tuple[str, str], ...] = ()
+    """Every column's name and text, also of those that are the user's own."""
 
 
 def read_manifest(path: str | Path) -> list[Row]:
@@ -57,12 +59,14 @@ def read_manifest(path: str | Path) -> list[Row]:
         lines = list(islice(table.rows(), MAX_MANIFEST_ROWS + 1))
         if len(lines) > MAX_MANIFEST_ROWS:
             raise InputError(f"it has more rows than the limit of {MAX_MANIFEST_ROWS}: split it")
-        rows = []
+        rows, names = [], [name.strip() for name in table.header]
         resolve = lru_cache(maxsize=None)(Path.resolve)
         for line, cells in lines:
             named = {name: cell_text(cells[i]) for name, i in columns.items() if i < len(cells)}
             file = _locate(path.parent, line, named.get("path", ""))
-            rows.append(_read_row(table, line, named, resolve(file.parent) / file.name))
+            row = _read_row(table, line, named, resolve(file.parent) / file.name)
+            texts = chain(map(cell_text, cells), repeat(""))
+            rows.append(replace(row, cells=tuple(zip(names, texts, strict=False))))
         if not rows:
             raise InputError("the manifest has no rows")
     return _spelled_alike(rows)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from sklearn.metrics import confusion_matrix
 
 from emotion_perception.models.learning.selection import Indices, balancing_weights
-from emotion_perception.pipeline.fusion import Opinion
+from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.points.names import Modality
 
 TARGET_PRECISION: dict[Modality, float] = {"body": 0.5, "face": 0.7}
@@ -36,7 +36,7 @@ class Predictions:
 
     @classmethod
     def collect(
-        cls, truth: Sequence[str], opinions: Sequence[Opinion | None], people: Sequence[str]
+        cls, truth: Sequence[str], opinions: Sequence[Verdict | None], people: Sequence[str]
     ) -> Predictions:
         labels = sorted({*truth, *(label for found in opinions if found for label in found.labels)})
         place = {label: index for index, label in enumerate(labels)}

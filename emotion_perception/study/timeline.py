@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,13 +13,13 @@ import numpy as np
 from emotion_perception.labels import AFFECT, UNKNOWN
 from emotion_perception.pages.animation import FORMAT, Animation, drawn_points, make_animation
 from emotion_perception.pages.writing import write_page
-from emotion_perception.pipeline.following import Follower, Run
-from emotion_perception.pipeline.pipeline import Pipeline
+from emotion_perception.pipeline.following import Observations
+from emotion_perception.pipeline.pipeline import StepResult
 from emotion_perception.pipeline.results import Emotion
-from emotion_perception.points.frames import NS_PER_S, Frame, Points, frame_count, with_ends
+from emotion_perception.points.frames import NS_PER_S, Points, frame_count
 from emotion_perception.points.names import MODALITIES
-from emotion_perception.points.stamps import RESET_NS, StampWatch, Step
-from emotion_perception.points.tracks import LOST_NS, Track
+from emotion_perception.points.stamps import Step, jumped_back
+from emotion_perception.points.tracks import Track
 
 _ANIMATION_FRAMES = frame_count(600)
 """Samples are packed this often, so that memory stays flat here and in the browser."""
@@ -37,9 +37,10 @@ class _Lane:
 
 
 @dataclass
-class _Filming:
+class _Unpacked:
+    """The samples of a track that are not yet in its lane."""
+
     lane: _Lane
-    track: Track
     packed: int = 0
     samples: list[Points] = field(default_factory=list)
 
@@ -47,43 +48,38 @@ class _Filming:
 class Timeline:
     """Everyone's emotions, movements and points in one recording."""
 
-    def __init__(self, name: str) -> None:
+    def __init__(self, name: str, origin_ns: int, publish_hz: float) -> None:
         self.name = name
-        self.hold_s = 0.0
+        self.hold_s = 2 / publish_hz
         """How long a verdict stands if no other follows."""
         self.passes: defaultdict[int, defaultdict[str, _Lane]] = defaultdict(_lanes)
         """Time that jumps back, as in a bag that loops, begins another pass."""
         self.labels: set[str] = set()
-        self._origin_ns = 0
-        self._stamps = {modality: StampWatch(modality, quiet=True) for modality in MODALITIES}
-        self._pass = dict.fromkeys(MODALITIES, 0)
-        self._followers = {modality: Follower(modality, quiet=True) for modality in MODALITIES}
-        self._filming: dict[Run, _Filming] = {}
-
-    def run(self, pipeline: Pipeline, frames: Iterable[Frame], origin_ns: int) -> Iterator[Emotion]:
-        """Give what `pipeline.run` gives, and take note on the way."""
         self._origin_ns = origin_ns
-        self.hold_s = max(2 / pipeline.classifier.settings.publish_hz, LOST_NS / NS_PER_S)
-        for frame in with_ends(frames):
-            self._film(frame)
-            emotions = pipeline.step(frame)
-            for segment in pipeline.segments:
-                if segment.final:
-                    span = self._seconds(segment.start_ns), self._seconds(segment.end_ns)
-                    self._lane(segment.person_id, segment.end_ns, frame).movements.append(span)
-            for emotion in emotions:
-                self._note(emotion, frame)
-                yield emotion
+        self._pass = dict.fromkeys(MODALITIES, 0)
+        self._unpacked: dict[Track, _Unpacked] = {}
+
+    def add(self, result: StepResult) -> None:
+        """Take what the pipeline made of the next frame."""
+        seen = result.observations
+        self._pass[seen.modality] += seen.step is Step.RESTART
+        self._add_points(seen)
+        for segment in result.segments:
+            if segment.final:
+                span = self._seconds(segment.start_ns), self._seconds(segment.end_ns)
+                self._lane(segment.person_id, segment.end_ns, seen).movements.append(span)
+        for emotion in result.emotions:
+            self._add_verdict(emotion, seen)
 
     def _seconds(self, stamp_ns: int) -> float:
         return round((stamp_ns - self._origin_ns) / NS_PER_S, 3)
 
-    def _lane(self, person_id: str, stamp_ns: int, frame: Frame) -> _Lane:
-        # The first frame of a new pass flushes the old one, whose stamps lie ahead of it.
-        flushed = stamp_ns - frame.stamp_ns >= RESET_NS
-        return self.passes[max(self._pass[frame.modality] - flushed, 0)][person_id]
+    def _lane(self, person_id: str, stamp_ns: int, seen: Observations) -> _Lane:
+        # The first frame of a new pass closes the old one, whose stamps lie ahead of it.
+        of_old_pass = jumped_back(stamp_ns, seen.stamp_ns)
+        return self.passes[max(self._pass[seen.modality] - of_old_pass, 0)][person_id]
 
-    def _note(self, emotion: Emotion, frame: Frame) -> None:
+    def _add_verdict(self, emotion: Emotion, seen: Observations) -> None:
         verdict: tuple[Any, ...] = (self._seconds(emotion.stamp_ns),)
         if emotion.tracked:
             pairs = zip(emotion.labels, emotion.probabilities, strict=True)
@@ -91,32 +87,27 @@ class Timeline:
             top = (part for name, p in ranked[:_TOP_LABELS] for part in (name, round(100 * p)))
             verdict += (emotion.label, emotion.source, *top)
             self.labels.update(emotion.labels)
-        self._lane(emotion.person_id, emotion.stamp_ns, frame).verdicts.append(verdict)
+        self._lane(emotion.person_id, emotion.stamp_ns, seen).verdicts.append(verdict)
 
-    def _film(self, frame: Frame) -> None:
-        modality = frame.modality
-        self._pass[modality] += self._stamps[modality].judge(frame.stamp_ns) is Step.RESTART
-        for run, samples in self._followers[modality].step(frame):
-            if samples is None:
-                self._pack(self._filming.pop(run))
-                continue
-            if run not in self._filming:
-                lane = self._lane(run.person_id, frame.stamp_ns, frame)
-                self._filming[run] = _Filming(lane, run.track)
-            filming = self._filming[run]
-            filming.samples.extend(drawn_points(modality, samples))
-            if len(filming.samples) >= _ANIMATION_FRAMES:
-                self._pack(filming)
+    def _add_points(self, seen: Observations) -> None:
+        for track in seen.ended:
+            self._pack(track, self._unpacked.pop(track))
+        for track, samples in seen.updates:
+            if track not in self._unpacked:
+                self._unpacked[track] = _Unpacked(self._lane(track.person_id, seen.stamp_ns, seen))
+            own = self._unpacked[track]
+            own.samples.extend(drawn_points(seen.modality, samples.positions))
+            if len(own.samples) >= _ANIMATION_FRAMES:
+                self._pack(track, own)
 
-    def _pack(self, filming: _Filming) -> None:
-        if filming.samples:
-            start_s = self._seconds(filming.track.stamp_ns(filming.packed))
-            modality = filming.track.layout.modality
-            filming.lane.animations.append(
-                make_animation(modality, np.array(filming.samples), start_s)
+    def _pack(self, track: Track, own: _Unpacked) -> None:
+        if own.samples:
+            start_s = self._seconds(track.stamp_ns(own.packed))
+            own.lane.animations.append(
+                make_animation(track.layout.modality, np.array(own.samples), start_s)
             )
-            filming.packed += len(filming.samples)
-            filming.samples = []
+            own.packed += len(own.samples)
+            own.samples = []
 
 
 def write_timelines(path: str | Path, timelines: Sequence[Timeline], overwrite: bool) -> None:

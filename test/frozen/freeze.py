@@ -17,6 +17,7 @@ from emotion_perception.models.file import load_model, save_model
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.models.shape_net import _SCHEMES
 from emotion_perception.pipeline.pipeline import Pipeline
+from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.points import puppet
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.layouts import FACE_68
@@ -64,7 +65,7 @@ frames = acting.merged(
     acting.acted("body", "happy", 2.4, fps=15, noise_m=0.003),
     acting.acted("face", "happy", 2.4, fps=15, layout=FACE_68),
 )
-clips = {run.track.layout.modality: np.array(run.samples) for run in find_appearances(frames)}
+clips = {run.track.layout.modality: run.clip.positions for run in find_appearances(frames)}
 # Faint looks, whose probabilities are far from 0 and 1. Each goes to another head of shape_net.
 clips["face.exact"], clips["face.rough"] = (mesh("sad", 0.7, noise)[None] for noise in (0, 5e-5))
 np.savez_compressed(folder / "clips.npz", **clips)
@@ -80,14 +81,14 @@ for name in METHODS:
         if key.startswith(model.modality)
     }
 
-build, pipeline, messages = message_builder(ros1=False), Pipeline(), []
+build, segmenter, pipeline, messages = message_builder(ros1=False), Segmenter(), Pipeline(), []
 for frame in frames:
     topic = f"/{FRAME_TOPICS[frame.modality]}"
     messages.append((topic, FRAME_TYPES[frame.modality], frame.stamp_ns, build.frame(frame)))
-    answer = pipeline.segmenter.step(frame) if frame.modality == "body" else frame
-    if answer is not frame:
+    if frame.modality == "body":
+        answer = segmenter.step(frame)
         messages.append(("/segments", SEGMENTS_TYPE, frame.stamp_ns, build.segments(answer)))
-    for _, emotion in pipeline.classifier.step(answer):
+    for emotion in pipeline.step(frame):
         messages.append(("/emotion", EMOTION_TYPE, frame.stamp_ns, build.emotion(emotion)))
 write_messages(folder / "topics.mcap", messages)
 shutil.rmtree(folder / "bag")

@@ -102,7 +102,9 @@ def test_an_old_bags_points_are_the_same_named_points(stored):
 
     assert [run.track.layout.modality for run in runs] == ["body", "face"]
     for run in runs:
-        np.testing.assert_allclose(run.samples, clip(stored, run.track.layout.modality), atol=1e-5)
+        np.testing.assert_allclose(
+            run.clip.positions, clip(stored, run.track.layout.modality), atol=1e-5
+        )
 
 
 def test_an_old_bags_segments_and_emotions_can_be_read(stored):

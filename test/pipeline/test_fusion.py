@@ -5,67 +5,78 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from emotion_perception.labels import AFFECT, canonical_label
-from emotion_perception.pipeline.fusion import Opinion, fuse
+from emotion_perception.pipeline.fusion import Verdict, fuse
 
 
-def opinion(bar=0.5, **probabilities):
-    return Opinion(tuple(probabilities), list(probabilities.values()), bar)
+def verdict(threshold=0.5, **probabilities):
+    return Verdict(tuple(probabilities), list(probabilities.values()), threshold)
 
 
-def by_label(opinion):
-    return dict(zip(opinion.labels, opinion.probabilities, strict=True))
+def by_label(verdict):
+    return dict(zip(verdict.labels, verdict.probabilities, strict=True))
 
 
 def test_with_the_same_labels_the_odds_multiply():
-    fused = fuse(opinion(happy=0.75, sad=0.25), opinion(sad=0.2, happy=0.8))
+    fused = fuse([verdict(happy=0.75, sad=0.25), verdict(sad=0.2, happy=0.8)])
     assert by_label(fused) == pytest.approx({"happy": 12 / 13, "sad": 1 / 13})
 
 
 def test_a_body_with_no_idea_leaves_the_face_as_it_is_even_with_other_labels():
-    face = opinion(0.6, happy=0.7, sad=0.3)
-    fused = fuse(opinion(0.3, happy=1 / 3, sad=1 / 3, bored=1 / 3), face)
-    assert by_label(fused) == pytest.approx({**by_label(face), "bored": 0}, abs=1e-6)
-    assert fused.min_confidence == pytest.approx(0.6)
+    face = verdict(0.6, happy=0.7, sad=0.3)
+    fused = fuse([verdict(0.3, happy=1 / 3, sad=1 / 3, bored=1 / 3), face])
+    assert by_label(fused) == pytest.approx(by_label(face))
+    assert fused.threshold == pytest.approx(0.6)
 
 
 def test_a_label_that_only_the_surer_one_knows_can_win():
-    fused = fuse(opinion(bored=0.95, happy=0.05), opinion(happy=0.55, sad=0.45))
+    fused = fuse([verdict(bored=0.95, happy=0.05), verdict(happy=0.55, sad=0.45)])
     assert fused.label() == "bored"
 
 
-def test_two_sure_opinions_with_no_label_in_common_do_not_silence_each_other():
-    fused = fuse(opinion(0.6, mine=0.9, yours=0.1), opinion(0.6, happy=0.85, sad=0.15))
+def test_two_sure_verdicts_with_no_label_in_common_do_not_silence_each_other():
+    fused = fuse([verdict(0.6, mine=0.9, yours=0.1), verdict(0.6, happy=0.85, sad=0.15)])
     assert fused.label() == "mine"
 
 
-def test_equal_and_opposite_opinions_give_unknown():
+def test_equal_and_opposite_verdicts_give_unknown():
     assert (
-        fuse(opinion(0.6, happy=0.9, sad=0.1), opinion(0.6, happy=0.1, sad=0.9)).label()
+        fuse([verdict(0.6, happy=0.9, sad=0.1), verdict(0.6, happy=0.1, sad=0.9)]).label()
         == "unknown"
     )
 
 
-opinions = (
+verdicts = (
     st.dictionaries(st.sampled_from(["happy", "sad", "bored", "mine"]), st.floats(0, 1), min_size=2)
     .filter(lambda weights: sum(weights.values()) > 0.01)
-    .map(lambda weights: opinion(**{k: v / sum(weights.values()) for k, v in weights.items()}))
+    .map(lambda weights: verdict(**{k: v / sum(weights.values()) for k, v in weights.items()}))
 )
 
 
-@given(opinions, opinions, st.floats(0, 1))
-def test_any_two_opinions_fuse_to_probabilities_over_all_their_labels(body, face, freshness):
-    fused = fuse(body.faded(freshness), face)
-    assert set(fused.labels) == {*body.labels, *face.labels}
+@given(verdicts, verdicts, st.floats(0, 1))
+def test_any_two_verdicts_fuse_to_probabilities_over_their_labels(body, face, freshness):
+    fused = fuse([body.faded(freshness), face])
+    assert set(fused.labels) <= {*body.labels, *face.labels}
     assert sum(fused.probabilities) == pytest.approx(1)
     assert min(fused.probabilities) >= 0
+
+
+def test_any_number_of_verdicts_multiply_each_to_its_weight():
+    same = verdict(happy=0.75, sad=0.25)
+    odds = 3 * 3 * 3**0.5
+    fused = fuse([same, same, same._replace(weight=0.5)])
+    assert by_label(fused)["happy"] == pytest.approx(odds / (1 + odds))
+
+
+def test_unknown_has_no_valence_or_arousal():
+    assert all(map(math.isnan, verdict(0.9, happy=0.6, sad=0.4).affect()))
 
 
 def test_valence_and_arousal_are_expectations_and_nan_for_own_labels():
     expected = [
         0.75 * happy + 0.25 * sad for happy, sad in zip(AFFECT["happy"], AFFECT["sad"], strict=True)
     ]
-    assert opinion(happy=0.6, sad=0.2, mine=0.2).affect() == pytest.approx(expected)
-    assert all(map(math.isnan, opinion(mine=0.6, happy=0.4).affect()))
+    assert verdict(happy=0.6, sad=0.2, mine=0.2).affect() == pytest.approx(expected)
+    assert all(map(math.isnan, verdict(mine=0.6, happy=0.4).affect()))
 
 
 def test_synonyms_become_our_words_and_other_labels_stay_as_typed():

@@ -203,9 +203,9 @@ def test_any_frames_give_windows_that_hold_their_frames_and_never_overlap(poses,
     for window in find_windows(clip, 0.0, settings):
         assert free <= window.first <= window.last
         within = window.segment().within
-        np.testing.assert_array_equal(within(0)[1], clip[window.first : window.last + 1])
+        np.testing.assert_array_equal(within(0)[1].positions, clip[window.first : window.last + 1])
         led_up = clip[max(min(window.first, window.last - 59), 0) : window.last + 1]
-        np.testing.assert_array_equal(within(60)[1], led_up)
+        np.testing.assert_array_equal(within(60)[1].positions, led_up)
         free = window.last + 1 if window.final else free
 
 

@@ -4,19 +4,22 @@ import itertools
 import logging
 import math
 import tracemalloc
+from types import SimpleNamespace
 
 import acting
 import numpy as np
 import pytest
+from checking import assert_every_start_has_its_end
 from hypothesis import given
 from hypothesis import strategies as st
 
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.models.file import load_models
-from emotion_perception.pipeline.channel import Channel
+from emotion_perception.pipeline.evidence import Evidence
 from emotion_perception.pipeline.pipeline import Pipeline
 from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points import puppet
+from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.layouts import KINECT_V1
 
@@ -95,9 +98,9 @@ def test_stale_evidence_fades_to_unknown_and_then_to_silence(run):
 
 def test_min_confidence_decides_between_a_name_and_unknown(run):
     frames = acting.acted("face", "sad")
-    for bar in (0, 0.8, 1):
-        for emotion in run(frames, classifier=ClassifierSettings(min_confidence=bar))[:-1]:
-            assert (emotion.label == "unknown") == (emotion.confidence < bar)
+    for threshold in (0, 0.8, 1):
+        for emotion in run(frames, classifier=ClassifierSettings(min_confidence=threshold))[:-1]:
+            assert (emotion.label == "unknown") == (emotion.confidence < threshold)
 
 
 def test_a_body_and_a_face_are_fused_only_under_one_id(run):
@@ -119,8 +122,10 @@ def test_when_one_stream_falls_silent_the_other_carries_on(run, stays, stops):
     assert np.diff([e.stamp_ns for e in emotions]).max() <= 0.41 * NS_PER_S
     alone = run(frames, topic=f"emotion/{stops}")
     assert {e.source for e in alone} == {stops}
-    assert not alone[-1].tracked
-    assert alone[-1].stamp_ns < 4.3 * NS_PER_S
+    withdrawal, farewell = alone[-2:]
+    assert (withdrawal.label, withdrawal.tracked, farewell.tracked) == ("unknown", True, False)
+    assert withdrawal.stamp_ns < 4.3 * NS_PER_S
+    assert farewell.stamp_ns == emotions[-1].stamp_ns
 
 
 def test_streams_on_different_clocks_are_still_fused(run):
@@ -146,12 +151,90 @@ def test_two_people_keep_their_own_history_when_their_order_swaps(run):
         assert commonest(heard) == who
 
 
-def test_someone_who_leaves_mid_movement_is_judged_and_then_gone(run):
-    frames = holding("body", "angry", 0.5)
-    frames += [Frame("body", frames[-1].stamp_ns + step * 100 * MS) for step in range(1, 30)]
-    verdict, goodbye = run(frames)
-    assert (verdict.tracked, goodbye.tracked) == (True, False)
-    assert goodbye.stamp_ns < 2.7 * NS_PER_S
+def nobody(modality, after, seconds):
+    steps = range(1, round(seconds * 30))
+    return [Frame(modality, after[-1].stamp_ns + step * NS_PER_S // 30) for step in steps]
+
+
+@pytest.mark.parametrize("modality", ["body", "face"])
+def test_no_label_is_named_of_someone_out_of_view_who_is_gone_after_three_seconds(run, modality):
+    frames = holding(modality, "happy", 1.9)
+    *named, withdrawal, farewell = run(frames + nobody(modality, frames, 5))
+    assert named[-1].label == "happy"
+    assert named[-1].stamp_ns - frames[-1].stamp_ns <= 100 * MS
+    assert (withdrawal.label, withdrawal.tracked) == ("unknown", True)
+    assert withdrawal.stamp_ns - frames[-1].stamp_ns < 150 * MS
+    assert not farewell.tracked
+    assert (farewell.stamp_ns - frames[-1].stamp_ns) / NS_PER_S == pytest.approx(3, abs=0.05)
+
+
+def test_a_frame_or_two_without_someone_changes_no_label(run):
+    frames = holding("face", "happy", 3)
+    for index in (30, 31, 47):
+        frames[index].people = ()
+    assert {e.label for e in run(frames)[2:-1]} == {"happy"}
+
+
+def test_someone_hidden_for_two_seconds_has_one_farewell(run):
+    first = holding("face", "happy", 1)
+    emotions = run(first + nobody("face", first, 2) + holding("face", "sad", 1, start_s=4))
+    assert [e.tracked for e in emotions].count(False) == 1
+
+
+def test_a_face_that_returns_after_a_minute_is_read_without_its_old_frames():
+    body = acting.frames(lambda _: puppet.body(), 64, fps=5)
+    faces = holding("face", "happy", 2) + holding("face", "sad", 2, start_s=63)
+    emotions = Pipeline().run(acting.merged(body, faces))
+    back = [e for e in emotions if e.stamp_ns >= 63 * NS_PER_S and e.tracked]
+    assert back[0].stamp_ns == 63 * NS_PER_S
+    assert {e.labels[np.argmax(e.probabilities)] for e in back} == {"sad"}
+
+
+@pytest.mark.parametrize("topic", ["emotion", "emotion/body", "emotion/face"])
+def test_a_position_is_published_under_its_own_frame(run, topic):
+    frames = acting.merged(holding("body", "happy", 3), holding("face", "happy", 3))
+    for frame in frames:
+        frame.frame_id = frame.modality
+        frame.people[0].positions[:, 2] += 10 * (frame.modality == "face")
+    emotions = run(frames, topic=topic)
+    assert emotions[-2].frame_id == "body"
+    assert all((e.frame_id == "face") == (e.position[2] > 10) for e in emotions)
+
+
+def test_unknown_and_farewells_have_no_valence_or_arousal(run):
+    emotions = run(holding("face", "happy", 2), classifier=ClassifierSettings(min_confidence=1))
+    unknown = [e for e in emotions if e.label == "unknown"]
+    assert {e.tracked for e in unknown} == {True, False}
+    assert all(math.isnan(e.valence) and math.isnan(e.arousal) for e in unknown)
+
+
+def test_any_number_of_named_sources_are_fused_and_each_has_a_topic(models):
+    sources = {**models, "second_face": load_models(body="none")["face"]}
+    frames = acting.merged(holding("body", "happy", 3), holding("face", "happy", 3))
+    two, three = (list(Pipeline(each).run(frames))[-3] for each in (models, sources))
+    alone = list(Pipeline(sources, topic="emotion/second_face").run(frames))
+    assert (len(two.labels), len(three.labels), three.label) == (3, 7, "happy")
+    assert {e.source for e in alone} == {"second_face"}
+
+
+def test_without_adapting_a_face_reads_the_same_whatever_came_before(run):
+    last = holding("face", "sad", 6, start_s=7)
+    settings = ClassifierSettings(adapt=False, smoothing_s=0)
+
+    def after(emotion, **options):
+        frames = holding("face", emotion, 4.5) + last
+        return run(frames, **options)[-2].probabilities
+
+    assert after("happy") != after("angry")
+    assert after("happy", classifier=settings) == after("angry", classifier=settings)
+
+
+def test_a_baseline_is_fitted_once_on_its_span_alone(models, monkeypatch):
+    predictor, spans = models["face"].predictor, []
+    monkeypatch.setattr(predictor, "fit_baseline", lambda clip: spans.append(len(clip)))
+    settings = ClassifierSettings(baseline_start_s=1, baseline_s=2)
+    assert list(Pipeline(models, classifier=settings).run(holding("face", "sad", 6)))
+    assert spans == [30]
 
 
 def test_each_pass_of_a_loop_gives_the_same_emotions(run):
@@ -198,22 +281,22 @@ def test_one_still_image_gets_a_verdict(run):
 def test_a_model_can_be_changed_in_mid_stream(models):
     pipeline, frames = Pipeline(models), holding("face", "happy", 2)
     before = [e for frame in frames[:30] for e in pipeline.step(frame)]
-    pipeline.classifier.use(dataclasses.replace(models["face"], labels=("x", "y", "z")))
+    pipeline.classifier.use("face", dataclasses.replace(models["face"], labels=("x", "y", "z")))
     after = list(pipeline.run(frames[30:]))
     assert (before[-1].label, after[-2].label, after[-1].tracked) == ("happy", "y", False)
 
 
-def test_a_faces_label_does_not_flicker_but_a_lasting_change_shows(models):
-    model, settings = models["face"], ClassifierSettings(min_confidence=0)
-    channel = Channel(model)
-    wavering = [(0.7, 0.3, 0), (0.2, 0.8, 0), (0.8, 0.2, 0)] + [
-        (0.25, 0.75, 0),
-        (0.75, 0.25, 0),
-    ] * 10
-    labels = []
-    for tick, probabilities in enumerate(wavering + [(0.1, 0.9, 0)] * 4):
-        channel.blend(np.array(probabilities), tick * 200 * MS, tick * 200 * MS, settings)
-        labels.append(channel.opinion(tick * 200 * MS, settings).label())
+def test_a_faces_label_does_not_flicker_but_a_lasting_change_shows(models, monkeypatch):
+    settings = ClassifierSettings(min_confidence=0)
+    wavering = [(0.7, 0.3, 0), (0.2, 0.8, 0), (0.8, 0.2, 0)]
+    script = wavering + [(0.25, 0.75, 0), (0.75, 0.25, 0)] * 10 + [(0.1, 0.9, 0)] * 4
+    stream = SimpleNamespace(update=len, predict_proba=map(np.array, script).__next__)
+    monkeypatch.setattr(models["face"].predictor, "stream", lambda *_, **__: stream)
+    evidence, labels = Evidence(models["face"], settings, 0), []
+    for now_ns in range(0, len(script) * 200 * MS, 200 * MS):
+        evidence.add_samples(Clip("face", puppet.face()[None]), now_ns)
+        evidence.read_stream(now_ns, now_ns, settings)
+        labels.append(evidence.verdict(now_ns, settings).label())
     assert [label for label, _ in itertools.groupby(labels)] == ["angry", "happy"]
 
 
@@ -228,7 +311,7 @@ def test_memory_stays_flat_while_ids_keep_changing(models):
             for frame in template:
                 people = (dataclasses.replace(frame.people[0], id=f"p{visitor}"),)
                 pipeline.step(
-                    Frame(frame.modality, frame.stamp_ns + 2 * visitor * NS_PER_S, people)
+                    Frame(frame.modality, frame.stamp_ns + 4 * visitor * NS_PER_S, people)
                 )
         gc.collect()
         return tracemalloc.get_traced_memory()[0]
@@ -270,7 +353,9 @@ def test_any_stream_gives_sound_emotions_and_everyone_is_seen_off(models, script
         for person in people:
             person.positions[index % 3 :: 3] += damage
         frames.append(Frame(modality, stamp_ms * MS, people, end_of_stream=ends))
-    emotions = list(Pipeline(models).run(frames))
+    results = list(Pipeline(models).process_all(frames))
+    emotions = [emotion for result in results for emotion in result.emotions]
+    assert_every_start_has_its_end([event for result in results for event in result.events])
     for emotion in emotions:
         assert sum(emotion.probabilities) == pytest.approx(1)
         assert emotion.start_ns <= emotion.stamp_ns

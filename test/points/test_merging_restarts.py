@@ -5,8 +5,9 @@ import math
 import pytest
 
 from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
-from emotion_perception.points.merging import REPLAY_WINDOW, Merger
+from emotion_perception.points.merging import Merger
 from emotion_perception.points.names import MODALITIES
+from emotion_perception.points.pacing import REPLAY_WINDOW
 
 
 def recording(modalities=MODALITIES, start_s=1):

@@ -92,4 +92,4 @@ def test_a_track_does_not_depend_on_where_the_clock_starts():
     for frame in late:
         frame.stamp_ns += 1_800_000_000 * 10**9
     (a,), (b,) = find_appearances(early), find_appearances(late)
-    np.testing.assert_array_equal(a.samples, b.samples)
+    np.testing.assert_array_equal(a.clip.positions, b.clip.positions)

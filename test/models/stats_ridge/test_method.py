@@ -125,7 +125,7 @@ def test_size_place_and_heading_change_nothing(shipped, seen):
 @pytest.mark.parametrize("fps", [5, 15])
 def test_a_slow_sensor_gives_close_probabilities(shipped, emotion, fps):
     runs = (find_appearances(acting.acted("body", emotion, fps=rate))[0] for rate in (fps, 30))
-    slow, fast = (acting.predict(shipped, np.array(run.samples)) for run in runs)
+    slow, fast = (acting.predict(shipped, run.clip.positions) for run in runs)
     np.testing.assert_allclose(slow, fast, atol=0.1)
 
 

@@ -1,12 +1,11 @@
 import pytest
 
-from emotion_perception.nodes.pacing import Schedule, Window
-from emotion_perception.points.merging import REPLAY_WINDOW
+from emotion_perception.points.pacing import REPLAY_WINDOW, Schedule, SendWindow
 
 
 @pytest.fixture
 def window():
-    window = Window()
+    window = SendWindow()
     window.sent = REPLAY_WINDOW
     return window
 

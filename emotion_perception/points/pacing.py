@@ -1,10 +1,18 @@
-"""When a replay may send its next message, so that none is lost."""
+"""Replay's pacing, for both ends. The sender numbers its messages and stays a window ahead.
+
+The receiver takes them in the order of their numbers, so none is lost at any speed.
+"""
 
 from __future__ import annotations
 
 from emotion_perception.points.frames import NS_PER_S
-from emotion_perception.points.merging import REPLAY_WINDOW
-from emotion_perception.points.stamps import RESET_NS
+from emotion_perception.points.stamps import jumped_back
+
+REPLAY_WINDOW = 16
+"""How far a replay runs ahead of the classifier. It leaves a wider gap only by giving up."""
+
+REPLAY_WAIT_S = 10.0
+"""How long a numbered message waits for those before it."""
 
 _LOST_AFTER_BEATS = 8
 """Two seconds of the classifier saying, with nothing to do, that it has got no further."""
@@ -13,7 +21,19 @@ _MAX_LATE_S = 0.5
 _BETWEEN_PASSES_NS = NS_PER_S // 30
 
 
-class Window:
+def follows_in_sequence(sequence: int, last: int | None, *, new_pass: bool) -> bool:
+    """Whether no earlier message is still to come, for a receiver that has taken number `last`.
+
+    `last` is None for a receiver that has joined a replay which was already under way.
+    """
+    if last is None:
+        return True
+    # Numbers that fall back in a new pass are those of a new replay.
+    missing = sequence - 1 - (0 if new_pass and sequence <= last else last)
+    return not 0 < missing < REPLAY_WINDOW
+
+
+class SendWindow:
     """Keeps the replay at most `REPLAY_WINDOW` messages ahead of the classifier."""
 
     def __init__(self) -> None:
@@ -69,5 +89,6 @@ class Schedule:
         if rate and stamp_ns > last_ns:
             due_s += (stamp_ns - last_ns) / NS_PER_S / rate
         # Two topics may be a little out of step. A large step back is a new pass.
-        self._last = (last_ns if 0 < last_ns - stamp_ns < RESET_NS else stamp_ns), due_s
+        latest_ns = stamp_ns if jumped_back(last_ns, stamp_ns) else max(last_ns, stamp_ns)
+        self._last = latest_ns, due_s
         return due_s
