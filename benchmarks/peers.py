@@ -12,7 +12,7 @@ from dtaidistance import dtw_ndim
 from emotion_perception.models.dtw_svm.features import stretch
 from emotion_perception.models.registry import METHODS, find_method
 from emotion_perception.models.series import Series
-from emotion_perception.pipeline.fusion import Opinion
+from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.evaluation import evaluate_method
@@ -53,4 +53,4 @@ def compared(actors: Dataset, view: View, batch: Batch) -> Iterator[tuple[str, F
 
 
 def _scored(actors: Dataset, guesses: Iterable[str]) -> Figures:
-    return summarise(predictions_of(actors, [Opinion((x,), [1.0], 0) for x in guesses]), 0)
+    return summarise(predictions_of(actors, [Verdict((x,), [1.0], 0) for x in guesses]), 0)
