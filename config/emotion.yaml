@@ -165,7 +165,7 @@
     face_model: "default"
     # Below this probability the label is unknown; -1 takes each model's own.
     min_confidence: -1.0
-    # How often a verdict is repeated.
+    # How often verdicts and people are published.
     publish_hz: 5.0
     # The time constant of a face's probabilities.
     smoothing_s: 0.4
@@ -175,6 +175,16 @@
     hold_s: 1.0
     # How long it then takes to fade away.
     fade_s: 2.0
+    # Let models that can adapt to each person while they watch.
+    adapt: true
+    # When each person's baseline begins, from when they are first seen.
+    baseline_start_s: 0.0
+    # The length of a fixed baseline at rest, which takes the place of adapting; 0 for none.
+    baseline_s: 0.0
+    # How long a change must last to be an event.
+    event_min_s: 0.6
+    # A face within this angle of the camera is facing it.
+    facing_deg: 25.0
     # How long bodies and faces wait for each other.
     max_wait_s: 1.0
     # After this long without input, the people are announced as gone.
