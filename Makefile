@@ -20,7 +20,7 @@ test:
 	$(RUN) pytest
 
 models:
-	$(RUN) python -m emotion_perception.study.defaults $(DATA)
+	$(RUN) python -m training $(DATA)
 
 bench:
 	$(RUN) python -m benchmarks $(DATA) $(if $(ONLY),--only $(ONLY))

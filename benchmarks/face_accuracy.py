@@ -21,7 +21,7 @@ from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
 from emotion_perception.study.evaluation import evaluate_models
 from emotion_perception.study.metrics import Predictions, summarise
-from emotion_perception.study.views import ONE_MESH, load_views, reduced
+from training.face.views import ONE_MESH, load_views, reduced
 
 
 def percent(figures: dict[str, Any]) -> str:

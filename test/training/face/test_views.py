@@ -9,7 +9,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import load_dataset
-from emotion_perception.study.views import MEAN_MESH, load_views, without_copies
+from training.face.views import MEAN_MESH, load_views, without_copies
 
 
 @pytest.fixture

@@ -1,0 +1,1 @@
+"""The recipes of the expression network and of the default face model."""
