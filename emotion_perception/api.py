@@ -16,6 +16,7 @@ from emotion_perception.recordings import ReadOptions, Recording
 from emotion_perception.settings import share_out
 from emotion_perception.study import dataset as datasets
 from emotion_perception.study import training
+from emotion_perception.study.adapting import AdaptSettings
 from emotion_perception.study.annotating import Annotator
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classified_rows, models_for
@@ -66,11 +67,17 @@ def classify(
     model: Model | Location = "default",
     *,
     modality: Modality | None = None,
+    adapt: bool = True,
+    baseline: str = "",
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Each row's `path`, `label`, `confidence` and `probabilities`. The options read a manifest."""
-    dataset = _dataset(data, **options)
-    return list(classified_rows(dataset, _models(dataset, model, modality)))
+    """Each row's `path`, `label`, `confidence` and `probabilities`. The options read a manifest.
+
+    `adapt` lets a model adapt on a person's earlier rows. A `baseline`, as "condition=rest", names
+    the rows that take the place of that.
+    """
+    adapting, dataset = AdaptSettings(adapt, baseline), _dataset(data, **options)
+    return list(classified_rows(dataset, _models(dataset, model, modality), adapting))
 
 
 def train(
@@ -97,16 +104,18 @@ def evaluate(
     closed_set: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
-    """Cross-validate a method by `split`, or without one, score a trained model as it is."""
-    if (model != "default" or closed_set) if method else (settings or split != "person"):
+    """Cross-validate a method by `split`, or without one, score a trained model as it is.
+
+    The settings are the method's, or for a model `adapt` and `baseline`, as in `classify`.
+    """
+    if (model != "default" or closed_set) if method else split != "person":
         raise SettingError("give either a model, or a method with its split and settings")
     if method:
         chosen = find_method(method, settings)
         return evaluate_method(_dataset(data), chosen, split, modality=modality, live=live)
-    dataset = _dataset(data)
-    return evaluate_models(
-        dataset, _models(dataset, model, modality), live=live, closed_set=closed_set
-    )
+    adapting, dataset = AdaptSettings().updated(settings), _dataset(data)
+    models = _models(dataset, model, modality)
+    return evaluate_models(dataset, models, adapting, live=live, closed_set=closed_set)
 
 
 def _dataset(data: Dataset | Location, **options: Any) -> Dataset:

@@ -58,18 +58,18 @@ def run(arguments: options.Arguments) -> None:
 
 
 def _of_model(arguments: options.Arguments) -> dict[str, Any]:
+    from emotion_perception.study.adapting import AdaptSettings
     from emotion_perception.study.classifying import load_with_models
     from emotion_perception.study.evaluation import evaluate_models
 
-    if arguments.split or arguments.sweep or arguments.settings:
-        raise SettingError(
-            "--split, --sweep and --set go with --method: a model is scored as it is"
-        )
+    if arguments.split or arguments.sweep:
+        raise SettingError("--split and --sweep go with --method: a model is scored as it is")
+    adapting = AdaptSettings().updated(dict(arguments.settings))
     reading, batch = options.reading(arguments), options.batch(arguments)
     loaded = load_with_models(
         arguments.manifest, arguments.model, arguments.modality, reading, batch
     )
-    return evaluate_models(*loaded, live=arguments.live, closed_set=arguments.closed_set)
+    return evaluate_models(*loaded, adapting, live=arguments.live, closed_set=arguments.closed_set)
 
 
 def _of_method(arguments: options.Arguments) -> Iterator[dict[str, Any]]:

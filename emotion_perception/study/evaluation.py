@@ -11,6 +11,7 @@ from emotion_perception.models.method import Method
 from emotion_perception.models.model import Model
 from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.points.names import Modality
+from emotion_perception.study.adapting import AdaptSettings
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset
@@ -52,6 +53,7 @@ def evaluate_method(
 def evaluate_models(
     dataset: Dataset,
     models: Mapping[str, Model],
+    settings: AdaptSettings | None = None,
     *,
     live: bool = False,
     closed_set: bool = False,
@@ -61,21 +63,21 @@ def evaluate_models(
     known = {label for model in models.values() for label in model.labels}
     if strange := [label for label in dataset.labels if label not in known]:
         logger.warning("the model does not know %s: those rows count as wrong", ", ".join(strange))
-    opinions = list(classify(dataset, models, live=live))
+    verdicts = list(classify(dataset, models, settings, live=live))
     if closed_set:
         labels = dataset.labels
-        opinions = [opinion and _among(opinion, labels) for opinion in opinions]
-    threshold = max(model.min_confidence for model in models.values())
-    figures = summarise(predictions_of(dataset, opinions), threshold)
+        verdicts = [verdict and _among(verdict, labels) for verdict in verdicts]
+    figures = summarise(predictions_of(dataset, verdicts))
     methods = "+".join(model.method.name for model in models.values())
     return _result("none", methods, "+".join(models), live, figures)
 
 
-def _among(opinion: Verdict, labels: Collection[str]) -> Verdict | None:
-    pairs = zip(opinion.labels, opinion.probabilities, strict=True)
+def _among(verdict: Verdict, labels: Collection[str]) -> Verdict | None:
+    pairs = zip(verdict.labels, verdict.probabilities, strict=True)
     kept = {label: p + 1e-300 for label, p in pairs if label in labels}
     total = sum(kept.values())
-    return Verdict(tuple(kept), [p / total for p in kept.values()], 0) if kept else None
+    probabilities = [p / total for p in kept.values()]
+    return verdict._replace(labels=tuple(kept), probabilities=probabilities) if kept else None
 
 
 def _result(

@@ -22,10 +22,10 @@ FOLDS = 10
 SAMPLED_FRAMES = 1200
 
 
-def predictions_of(dataset: Dataset, opinions: list[Verdict | None]) -> Predictions:
-    """Set an opinion of each take beside its label."""
+def predictions_of(dataset: Dataset, verdicts: list[Verdict | None]) -> Predictions:
+    """Set a verdict of each take beside its label."""
     rows = [take.row for take in dataset.takes]
-    return Predictions.collect([row.label for row in rows], opinions, [row.person for row in rows])
+    return Predictions.collect([row.label for row in rows], verdicts, [row.person for row in rows])
 
 
 def held_out(
@@ -51,10 +51,10 @@ def held_out(
         folds = deal_folds(classes, np.arange(len(rows)), FOLDS)
         tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     run = partial(_run_fold, dataset, method, modality, split, live)
-    opinions: dict[int, Verdict | None] = {}
+    verdicts: dict[int, Verdict | None] = {}
     for test, found in zip(tests, batch.map(run, tests, "folds"), strict=True):
-        opinions.update(zip(test.tolist(), found, strict=True))
-    return predictions_of(dataset, [opinions[index] for index in range(len(rows))])
+        verdicts.update(zip(test.tolist(), found, strict=True))
+    return predictions_of(dataset, [verdicts[index] for index in range(len(rows))])
 
 
 def _require_people(dataset: Dataset) -> None:

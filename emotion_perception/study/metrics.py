@@ -33,20 +33,22 @@ class Predictions:
     """(rows, labels). All 0 for a row with no result."""
     people: Sequence[str]
     """"" for a row that stands alone."""
+    thresholds: NDArray[np.float64] | float = 0.0
+    """(rows,) What each row's confidence must reach. Infinite for one that is never named."""
 
     @classmethod
     def collect(
-        cls, truth: Sequence[str], opinions: Sequence[Verdict | None], people: Sequence[str]
+        cls, truth: Sequence[str], verdicts: Sequence[Verdict | None], people: Sequence[str]
     ) -> Predictions:
-        labels = sorted({*truth, *(label for found in opinions if found for label in found.labels)})
+        labels = sorted({*truth, *(label for found in verdicts if found for label in found.labels)})
         place = {label: index for index, label in enumerate(labels)}
         probabilities = np.zeros((len(truth), len(labels)))
-        for row, opinion in zip(probabilities, opinions, strict=True):
-            if opinion:
-                row[[place[label] for label in opinion.labels]] = opinion.probabilities
-        return cls(
-            tuple(labels), np.array([place[label] for label in truth]), probabilities, people
-        )
+        for row, verdict in zip(probabilities, verdicts, strict=True):
+            if verdict:
+                row[[place[label] for label in verdict.labels]] = verdict.probabilities
+        thresholds = np.array([verdict.threshold if verdict else math.inf for verdict in verdicts])
+        classes = np.array([place[label] for label in truth])
+        return cls(tuple(labels), classes, probabilities, people, thresholds)
 
     @property
     def confidence(self) -> NDArray[np.float64]:
@@ -61,13 +63,24 @@ class Predictions:
     def right(self) -> NDArray[np.bool_]:
         return np.asarray(self.guesses == self.truth)
 
+    def covered(self, min_confidence: float | None = None) -> NDArray[np.bool_]:
+        """The rows that are not `unknown`, at their own thresholds or at `min_confidence`."""
+        least = self.thresholds if min_confidence is None else min_confidence
+        return np.isfinite(self.thresholds) & (self.confidence >= np.maximum(least, 1e-9))
 
-def summarise(predictions: Predictions, min_confidence: float) -> dict[str, Any]:
-    """Every figure that `evaluate` prints. Shares run from 0 to 1."""
+
+def summarise(predictions: Predictions, min_confidence: float | None = None) -> dict[str, Any]:
+    """Every figure that `evaluate` prints. Shares run from 0 to 1.
+
+    Without a `min_confidence`, each row keeps its own threshold, and their median is reported.
+    """
     labels, truth, right = predictions.labels, predictions.truth, predictions.right
     indices = np.arange(len(labels) + 1)
     confusion = confusion_matrix(truth, predictions.guesses, labels=indices)[:-1]
-    covered = predictions.confidence >= max(min_confidence, 1e-9)
+    covered = predictions.covered(min_confidence)
+    if min_confidence is None:
+        finite = np.extract(np.isfinite(predictions.thresholds), predictions.thresholds)
+        min_confidence = float(np.median(finite)) if len(finite) else 1.0
     people = np.array(predictions.people)
     accuracy_interval, balanced_interval = _intervals(truth, right, people)
     calibration = _calibration(predictions)
@@ -114,7 +127,8 @@ def choose_threshold(predictions: Predictions, precision: float) -> float:
 
     One standard error is the margin. A calibrated model needs no more than `precision` itself.
     """
-    order = np.argsort(-predictions.confidence)
+    rows = np.flatnonzero(predictions.covered(0))
+    order = rows[np.argsort(-predictions.confidence[rows])]
     counts = np.arange(1, len(order) + 1)
     shares = np.cumsum(predictions.right[order]) / counts
     enough = shares - np.sqrt(precision * (1 - precision) / counts) >= precision

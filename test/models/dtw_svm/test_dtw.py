@@ -5,7 +5,7 @@ from dtaidistance.innerdistance import InnerDistBase
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emotion_perception.models.dtw_svm.method import dtw
+from emotion_perception.models.dtw_svm import dtw
 
 
 class Manhattan(InnerDistBase):
