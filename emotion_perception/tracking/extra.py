@@ -8,7 +8,7 @@ try:
     from PIL import Image as pillow
 except ImportError as error:
     raise EmotionPerceptionError(
-        f'images need the camera tracker ({error}): pip install ".[all]"'
+        f'images need the camera tracker ({error}): pip install ".[camera]"'
     ) from None
 
 __all__ = ["cv2", "litert", "pillow"]

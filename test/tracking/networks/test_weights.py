@@ -70,4 +70,4 @@ def test_another_wheel_of_that_name_is_refused_and_leaves_nothing(index):
 def test_without_the_libraries_the_error_says_how_to_install_them():
     code = "import sys; sys.modules['cv2'] = None; import emotion_perception.tracking.tracker"
     result = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
-    assert result.stderr.strip().endswith('pip install ".[all]"')
+    assert result.stderr.strip().endswith('pip install ".[camera]"')
