@@ -13,8 +13,10 @@
     loop: false
     # How long to wait for a missing segmenter or classifier.
     wait_s: 5.0
-    # Frames per second of a file without times.
+    # Frames per second. It overrules times, except a bag's.
     fps: 0.0
+    # The unit of a table's times. Ticks are 100 ns.
+    time_unit: ""
     # Which point is which.
     layout: ""
     # The unit of the positions: relative is a shape with no place, px is an image.

@@ -18,13 +18,21 @@ from emotion_perception.tracking.settings import TrackerSettings
 MAX_FPS = 10_000.0
 
 METRES_PER_UNIT = {"m": 1.0, "cm": 0.01, "mm": 0.001}
+NS_PER_UNIT = {"s": 10**9, "ms": 10**6, "us": 1000, "ticks": 100, "ns": 1}
 
 
 @dataclass(frozen=True)
 class ReadOptions(Settings):
     """What a file does not say about itself. 0 or "" means that it is not given."""
 
-    fps: float = setting(0.0, "Frames per second of a file without times.", between=(0, MAX_FPS))
+    fps: float = setting(
+        0.0,
+        "Frames per second. It overrules times, except a bag's.",
+        between=(0, MAX_FPS),
+    )
+    time_unit: str = setting(
+        "", "The unit of a table's times. Ticks are 100 ns.", choices=("", *NS_PER_UNIT)
+    )
     layout: str = setting("", "Which point is which.", choices=("", *LAYOUTS))
     units: str = setting(
         "",

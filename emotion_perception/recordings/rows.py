@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from itertools import repeat
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,6 +20,9 @@ from emotion_perception.points.layouts import Layout
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings.recording import METRES_PER_UNIT, ReadOptions, parse_axes
 
+logger = logging.getLogger(__name__)
+
+LAST_ROS_STAMP_NS = 2**31 * NS_PER_S
 _MAX_STAMP_NS = 2**62
 
 
@@ -156,7 +161,17 @@ def to_stamp(value: Decimal | float | str, ns_per_unit: int, place: str) -> int:
     return round(time * ns_per_unit)
 
 
-def even_stamps(numbers: Sequence[int] | NDArray[np.floating[Any]], fps: float) -> list[int]:
+def same_rate(own_fps: float, fps: float) -> bool:
+    """Whether a file's times agree with the user's rate. They are then kept, with their gaps."""
+    return abs(own_fps / fps - 1) < 0.08
+
+
+def warn_of_other_rate(path: Path, own_fps: float, fps: float) -> None:
+    """Say that the user's rate replaces the file's, since --fps may be meant for other files."""
+    logger.warning("%s: its times say %.4g fps, and are replaced by --fps %g", path, own_fps, fps)
+
+
+def even_stamps(numbers: Sequence[int] | NDArray[Any], fps: float) -> list[int]:
     """Stamp frames by their numbers."""
     if not fps:
         raise InputError(

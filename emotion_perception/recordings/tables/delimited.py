@@ -96,20 +96,27 @@ class Table:
                     f"line {line} is malformed, as by a stray quote: {error}"
                 ) from None
 
-    def blocks(self, first_point: int) -> Iterator[list[Line]]:
-        """Stream full rows, many at a time. A row may stop before the column `first_point`."""
-        rows = self._full_rows(first_point)
-        while block := list(islice(rows, max(32, _BLOCK_CELLS // len(self.header)))):
+    @property
+    def block_rows(self) -> int:
+        """How many rows to convert at a time."""
+        return max(32, _BLOCK_CELLS // len(self.header))
+
+    def blocks(self, first_point: int, *, quiet: bool = False) -> Iterator[list[Line]]:
+        """Stream `full_rows`, many at a time."""
+        rows = self.full_rows(first_point, quiet=quiet)
+        while block := list(islice(rows, self.block_rows)):
             yield block
 
-    def _full_rows(self, first_point: int) -> Iterator[Line]:
+    def full_rows(self, first_point: int, *, quiet: bool = False) -> Iterator[Line]:
+        """Stream rows with a cell for each column. One may stop before the column `first_point`."""
         width = max(index for index, name in enumerate(self.header) if name.strip()) + 1
         rows = self.rows()
         for line, cells in rows:
             if len(cells) < width and any(map(str.strip, cells[first_point:])):
                 if next(rows, None):
                     raise InputError(f"line {line} has {len(cells)} cells, but needs {width}")
-                logger.warning("%s: the last line is cut short, and was left out", self.path)
+                if not quiet:
+                    logger.warning("%s: the last line is cut short, and was left out", self.path)
                 return
             yield line, cells if len(cells) >= width else cells + [""] * (width - len(cells))
 
@@ -137,15 +144,17 @@ class Table:
             raise _not_a_number(cell, line, name) from None
 
     def stamps(self, block: Sequence[Line], column: int, ns_per_unit: int) -> list[int]:
-        """Read times as nanoseconds, exactly: a float cannot hold today's date that finely."""
-        stamps, name = [], self.header[column]
-        for line, cells in block:
-            try:
-                time = Decimal(self._plain(cells[column], line))
-            except InvalidOperation:
-                raise _not_a_number(cells[column], line, name) from None
-            stamps.append(to_stamp(time, ns_per_unit, f"line {line}"))
-        return stamps
+        """Read times in a known unit as nanoseconds."""
+        name = self.header[column]
+        times = ((line, self.exact(cells[column], line, name)) for line, cells in block)
+        return [to_stamp(time, ns_per_unit, f"line {line}") for line, time in times]
+
+    def exact(self, cell: str, line: int, name: str) -> Decimal:
+        """Read a number to its last digit: a float cannot hold today's date in nanoseconds."""
+        with suppress(InvalidOperation):
+            if (value := Decimal(self._plain(cell, line))).is_finite() and value.adjusted() < 30:
+                return value
+        raise _not_a_number(cell, line, name)
 
     def _plain(self, cell: str, line: int) -> str:
         """Spell a number as Python does."""

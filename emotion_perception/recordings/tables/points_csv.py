@@ -24,7 +24,6 @@ from emotion_perception.recordings.rows import (
     Moment,
     Observation,
     apply_states,
-    even_stamps,
     gather,
 )
 from emotion_perception.recordings.tables.delimited import (
@@ -34,6 +33,7 @@ from emotion_perception.recordings.tables.delimited import (
     column_key,
     find_table,
 )
+from emotion_perception.recordings.tables.row_index import RowIndex
 
 OWN_COLUMNS = (
     "time",
@@ -55,9 +55,7 @@ VECTOR_COLUMNS = {
 }
 """The columns of the optional fields of `TrackedPoints` and `Frame`, which are in optical axes."""
 
-_TIME_NAMES = ("time", "time_s", "time_sec", "time_seconds", "timestamp", "t")
 _MIN_POINTS = 4
-_LONGEST_STEP_NS = 5 * NS_PER_S
 _UNITS = {"metric": "m", "relative": "relative", "image": "px"}
 
 
@@ -143,7 +141,7 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
     conventions = []
     for layout in layouts:
         track = _PointColumns(table, layout)
-        blocks = map(track.positions, table.blocks(track.first_column))
+        blocks = map(track.positions, table.blocks(track.first_column, quiet=True))
         conventions.append(infer_convention(path, layout, blocks, options, check_shape=False))
     modalities = tuple(layout.modality for layout in layouts)
     return Recording(path, "points_csv", modalities, partial(_frames, table, conventions, options))
@@ -152,7 +150,11 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
 def _frames(
     table: Table, conventions: list[Convention] | None, options: ReadOptions
 ) -> Iterator[Frame]:
-    return gather(_users_rows(table, conventions, options) if conventions else _own_rows(table))
+    if not conventions:
+        return gather(_own_rows(table))
+    tracks = [_PointColumns(table, convention.layout) for convention in conventions]
+    index = RowIndex(table, min(track.first_column for track in tracks), options)
+    return gather(index.one_row_each(_users_rows(index, tracks, conventions)))
 
 
 @cache
@@ -199,17 +201,13 @@ def _identify(table: Table) -> list[Layout]:
 
 
 def _users_rows(
-    table: Table, conventions: list[Convention], options: ReadOptions
+    index: RowIndex, tracks: list[_PointColumns], conventions: list[Convention]
 ) -> Iterator[Observation]:
     """Each row holds one person's body, face, or both."""
-    tracks = [_PointColumns(table, convention.layout) for convention in conventions]
-    person = table.column("person", "person_id", "body_id", "id")
-    clock = _RowTimes(table, options.fps)
     faces: list[Observation] = []
-    for block in table.blocks(min(track.first_column for track in tracks)):
-        ids = ["0" if person is None else cell_text(cells[person]) or "0" for _, cells in block]
+    for block, stamps_ns, ids in index.blocks():
         people = [t.people(block, ids, c) for t, c in zip(tracks, conventions, strict=True)]
-        for stamp_ns, first, *others in zip(clock.stamps(block, ids), *people, strict=True):
+        for stamp_ns, first, *others in zip(stamps_ns, *people, strict=True):
             # The faces of one moment follow all of its bodies.
             if faces and (faces[0][0].stamp_ns != stamp_ns or len(faces) > MAX_PEOPLE):
                 yield from faces
@@ -217,40 +215,6 @@ def _users_rows(
             yield Moment(conventions[0].layout.modality, stamp_ns), first
             faces += [(Moment("face", stamp_ns), face) for face in others]
     yield from faces
-
-
-class _RowTimes:
-    """Stamps rows by their time, or else by their frame's number."""
-
-    def __init__(self, table: Table, fps: float) -> None:
-        self._table, self._fps = table, fps
-        self._time, self._frame = table.column(*_TIME_NAMES), table.column("frame")
-        self._checked = False
-        self._count = 0
-        self._seen: set[str] = set()
-
-    def stamps(self, block: list[Line], ids: list[str]) -> list[int]:
-        if self._time is None and self._frame is not None:
-            return even_stamps(self._table.numbers(block, [self._frame])[:, 0], self._fps)
-        if self._time is None:
-            return even_stamps([self._number(person_id) for person_id in ids], self._fps)
-        stamps = self._table.stamps(block, self._time, NS_PER_S)
-        if not self._checked:
-            self._checked = True
-            steps = np.diff(np.unique(stamps))
-            if steps.size and np.median(steps) >= _LONGEST_STEP_NS:
-                raise InputError(
-                    f"the time rises by {np.median(steps) / NS_PER_S:g} a frame: "
-                    "it must be in seconds"
-                )
-        return stamps
-
-    def _number(self, person_id: str) -> int:
-        """A frame ends where someone comes again."""
-        if person_id in self._seen:
-            self._count, self._seen = self._count + 1, set()
-        self._seen.add(person_id)
-        return self._count
 
 
 def _own_cells(table: Table, row: Line) -> dict[str, str]:

@@ -116,8 +116,3 @@ def test_a_bad_cell_is_pointed_out(tmp_path, row, column, cells, cause):
     rows[row][column : column + 1] = cells
     with pytest.raises(InputError, match=cause):
         read(save(tmp_path / "a.csv", rows))
-
-
-def test_milliseconds_are_not_taken_for_seconds(tmp_path):
-    with pytest.raises(InputError, match="must be in seconds"):
-        read(save(tmp_path / "a.csv", points_table([0, 33, 67])))
