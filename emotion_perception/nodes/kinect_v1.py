@@ -57,7 +57,7 @@ class KinectV1Node(DriverNode):
             else:
                 self.get_logger().info("The Kinect v1 is sending images")
         if fault:
-            self._tracker.reset()
+            self._tracker.end_tracks()
             self.end()
 
     def report(self) -> Report:

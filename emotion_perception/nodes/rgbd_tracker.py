@@ -51,7 +51,7 @@ class RgbdTrackerNode(DriverNode):
     def watch(self) -> None:
         if self._colour.timed_out:
             self.send(self._camera.flush())
-            self._camera.tracker.reset()
+            self._camera.tracker.end_tracks()
             self.end()
 
     def report(self) -> Report:

@@ -30,7 +30,12 @@ class Tracker:
         return self._stamps.dropped
 
     def reset(self) -> None:
-        """Forget everyone, and keep the networks loaded."""
+        """Start a new recording, whose first id is `person1`. The networks stay loaded."""
+        self.end_tracks()
+        self._people.id_count = 0
+
+    def end_tracks(self) -> None:
+        """Forget everyone, as after a stall. Their ids are not given again."""
         self._stamps.last_ns = None
 
     def step(
@@ -53,7 +58,7 @@ class Tracker:
         if step is Step.STALE:
             return []
         if first or step is Step.RESTART:
-            self._people.forget()
+            self._people.reset()
             self._motion = MotionMask()
             self._first_ns = stamp_ns
         time_s = (stamp_ns - self._first_ns) / NS_PER_S

@@ -189,15 +189,21 @@ def test_a_short_loss_of_depth_is_bridged_and_a_long_one_is_admitted(one_person)
 @pytest.mark.parametrize(("off", "left"), [("faces", "body"), ("bodies", "face")])
 def test_either_modality_works_alone(two_people, off, left):
     images, camera = two_people
-    (frames,) = track(images[:6], camera, **{off: False})
+    (frames,) = track(images[:24], camera, **{off: False})
     assert (frames[-1].modality, ids(frames[-1])) == (left, ["person1", "person2"])
+    assert {name for frame in frames for name in ids(frame)} == {"person1", "person2"}
 
 
-def test_each_pass_of_a_loop_gives_the_same_points(two_people):
+def test_a_loop_gives_new_ids_and_a_reset_gives_the_same_frames_again(two_people):
     images, camera = two_people
     tracker = Tracker()
-    first, second = (track(images[:4], camera, 4 * PERIOD_NS, tracker) for _ in range(2))
-    assert_same_frames(sum(first, ()), sum(second, ()))
+    first, looped = (track(images[:4], camera, 4 * PERIOD_NS, tracker) for _ in range(2))
+    tracker.reset()
+    again = track(images[:4], camera, 4 * PERIOD_NS, tracker)
+
+    assert ids(looped[0][-1]) == ["person3", "person4"]
+    np.testing.assert_array_equal(positions(looped[0]), positions(first[0]))
+    assert_same_frames(sum(first, ()), sum(again, ()))
 
 
 def test_an_empty_room_gives_empty_frames_and_a_stale_stamp_none():

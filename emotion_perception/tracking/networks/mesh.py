@@ -27,6 +27,11 @@ class Mesh:
     """(468, 3). z is the distance behind the middle of the head, at the scale of x and y."""
     presence: float
 
+    @property
+    def found(self) -> bool:
+        """Whether the network takes it for a face."""
+        return self.presence >= 0.5
+
     @cached_property
     def region(self) -> Region:
         """Where to look for this face next."""

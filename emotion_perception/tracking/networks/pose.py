@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import BLAZEPOSE
+from emotion_perception.tracking.extra import cv2
 from emotion_perception.tracking.networks.network import Network, sigmoid, without_output
 from emotion_perception.tracking.networks.regions import Region, heading_rad
 from emotion_perception.tracking.networks.weights import read_weights
@@ -23,6 +24,12 @@ _LEFT_EYE, _RIGHT_EYE = BLAZEPOSE.points.index("left_eye"), BLAZEPOSE.points.ind
 _FACE_REGION_M = 0.27
 _EDGE_M = 0.15
 _HEAT_WINDOW = np.arange(-3, 4)
+_HEAT_JOINTS = 11
+"""As many as a head has, which may be all that is in view."""
+_SETTLING_PASSES = 2
+
+MIN_HEAT = 0.5
+"""Tables and hands can get a presence of 0.99, but their heat stays near or below this."""
 
 
 @dataclass(frozen=True)
@@ -38,6 +45,23 @@ class Pose:
     pixels_per_m: float
     """For a person of the size that the network assumes."""
     presence: float
+    heat: float
+    """The mean peak of the joints' heatmaps, over those joints that have the highest."""
+
+    @property
+    def found(self) -> bool:
+        """Whether the network takes it for a body."""
+        return self.presence >= 0.5
+
+    @property
+    def is_certain(self) -> bool:
+        """Whether it is a person beyond doubt, as most are who show their face."""
+        return self.found and self.heat >= 0.8
+
+    @property
+    def is_clear(self) -> bool:
+        """Whether it is very likely a person, such as one with long hair, seen from behind."""
+        return self.is_certain or (self.presence >= 0.99 and self.heat >= 0.6)
 
     @cached_property
     def head(self) -> Region:
@@ -65,7 +89,8 @@ class BlazePose:
         size = self._network.size
         rows, presence, heatmaps, world = self._network(region.crop(image, size))
         rows = rows.reshape(-1, 5)[: _JOINTS + 2]
-        _refine(rows[:, :2], heatmaps, size)
+        peaks = _refine(rows[:, :2], heatmaps, size)
+        heat = float(np.sort(peaks[:_JOINTS])[-_HEAT_JOINTS:].mean())
         visibility = sigmoid(rows[:_JOINTS, 3:].min(axis=1))
         # The network's model in metres has better depths than its image points have.
         world = world.reshape(-1, 3)[:_JOINTS]
@@ -77,7 +102,22 @@ class BlazePose:
         limbs = pixels[_LIMB_JOINTS, :2]
         to_edge = np.minimum(limbs, image.shape[1::-1] - limbs).min(axis=1)
         visibility[_LIMB_JOINTS] *= (to_edge / (_EDGE_M * pixels_per_m)).clip(0, 1)
-        return Pose(pixels[:_JOINTS], visibility, pixels[_JOINTS:], pixels_per_m, presence.item())
+        axis = pixels[_JOINTS:]
+        return Pose(pixels[:_JOINTS], visibility, axis, pixels_per_m, presence.item(), heat)
+
+    def settle(self, image: NDArray[np.uint8], guess: Region) -> Pose | None:
+        """The body near a rough guess, if there may be one."""
+        pose = self.fit(image, guess)
+        # Joints shift until the region has settled, which would look like a movement.
+        for _ in range(_SETTLING_PASSES):
+            if pose.found:
+                pose = self.fit(image, body_region(*pose.axis))
+        return pose if pose.found and pose.heat >= MIN_HEAT else None
+
+    def fit_mirrored(self, image: NDArray[np.uint8], pose: Pose) -> Pose:
+        """Fit the same body in the mirror image, where a chance likeness seldom holds."""
+        axis = pose.axis * (-1, 1, 1) + (image.shape[1] - 1, 0, 0)
+        return self.fit(np.asarray(cv2.flip(image, 1)), body_region(*axis))
 
 
 @cache
@@ -93,8 +133,8 @@ def _spread(points: Points, visibility: Points) -> float:
     return max(math.sqrt((weights @ offsets**2).sum()), 1e-6)
 
 
-def _refine(xy: Points, heatmaps: Points, size: int) -> None:
-    """Move each point of (n, 2) to the middle of the heat around it, where that is hot."""
+def _refine(xy: Points, heatmaps: Points, size: int) -> Points:
+    """Move each point of (n, 2) to the middle of the heat around it. Return its peak (n,)."""
     cells = len(heatmaps)
     cell = np.floor(xy * (cells / size)).astype(np.int64)
     around = cell[:, :, None] + _HEAT_WINDOW
@@ -102,6 +142,8 @@ def _refine(xy: Points, heatmaps: Points, size: int) -> None:
     columns, rows = around.clip(0, cells - 1).transpose(1, 0, 2)
     heat = sigmoid(heatmaps[rows[:, :, None], columns[:, None], np.arange(len(xy))[:, None, None]])
     heat *= inside[:, 1, :, None] & inside[:, 0, None]
-    hot = (heat.max(axis=(1, 2)) >= 0.5) & ((cell >= 0) & (cell < cells)).all(axis=1)
+    peaks = heat.max(axis=(1, 2))
+    hot = (peaks >= 0.5) & ((cell >= 0) & (cell < cells)).all(axis=1)
     profiles = np.stack([heat.sum(axis=1), heat.sum(axis=2)], axis=1)[hot]
     xy[hot] = (profiles * around[hot]).sum(axis=2) / profiles.sum(axis=2) * (size / cells)
+    return peaks
