@@ -187,6 +187,10 @@
     event_min_s: 0.6
     # A face within this angle of the camera is facing it.
     facing_deg: 25.0
+    # The frame of the positions on people, such as base_link. If empty, the sensor's.
+    target_frame: ""
+    # Publish a frame for each head on /tf.
+    head_frames: true
     # How long bodies and faces wait for each other.
     max_wait_s: 1.0
     # After this long without input, the people are announced as gone.

@@ -9,6 +9,9 @@ MAX_NAME_LENGTH = 256
 MAX_EMBEDDING_SIZE = 64
 """Numbers in one face's embedding."""
 
+MAX_TF_FRAMES = 4096
+"""Frames of tf that are remembered. Past it, those that moved longest ago are forgotten."""
+
 MAX_SEGMENT_S = 60.0
 """The longest window that the segmenter may be set to, or a message may hold."""
 

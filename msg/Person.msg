@@ -15,6 +15,9 @@ float32 arousal
 # The head, in metres: in target_frame if that is set and tf has it, or else in the sensor's frame.
 geometry_msgs/PointStamped position
 
+# The tf frame at the head, whose x axis points the way the face does. Empty if it has no position.
+string head_frame
+
 # The head as the camera sees it. Azimuth is positive to the camera's left, elevation upwards.
 float32 azimuth_rad
 float32 elevation_rad

@@ -1,4 +1,4 @@
-"""The classifier node: `segments` and `faces` in, `emotion` out."""
+"""The classifier node: `segments` and `faces` in, `emotion`, `people` and events out."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import math
 import time
 from typing import Any
 
+from diagnostic_msgs.msg import DiagnosticStatus
 from std_msgs.msg import UInt64
 
 from emotion_perception.errors import ModelError
@@ -17,7 +18,13 @@ from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream, SegmentStream
 from emotion_perception.nodes.markers import MarkerOutput
-from emotion_perception.nodes.settings import InputSettings, MergeSettings, ModelSettings
+from emotion_perception.nodes.people import PeopleOutput
+from emotion_perception.nodes.settings import (
+    InputSettings,
+    MergeSettings,
+    ModelSettings,
+    TfSettings,
+)
 from emotion_perception.pipeline.classifier import Classifier
 from emotion_perception.pipeline.following import Follower
 from emotion_perception.pipeline.results import FUSED_TOPIC, Segments
@@ -33,12 +40,13 @@ _TOPICS = (FUSED_TOPIC, *(f"{FUSED_TOPIC}/{modality}" for modality in MODALITIES
 class ClassifierNode(ManagedNode):
     """Puts its two inputs in order, and publishes what the classifier makes of them."""
 
-    SETTINGS = (ModelSettings, ClassifierSettings, MergeSettings, InputSettings)
+    SETTINGS = (ModelSettings, ClassifierSettings, TfSettings, MergeSettings, InputSettings)
 
     def __init__(self, **options: Any) -> None:
         super().__init__("classifier", **options)
         self._emotions = {topic: self.output(Emotion, topic) for topic in _TOPICS}
         self._progress = self.output(UInt64, topics.PROGRESS)
+        self._people = PeopleOutput(self)
         self._markers = MarkerOutput(self)
         self._bodies_topic = self.resolve_topic_name(topics.POINTS["body"])
         self._models: dict[str, Model] = {}
@@ -57,6 +65,7 @@ class ClassifierNode(ManagedNode):
         self._segments = SegmentStream(self, self._on_input)
         self._faces = FrameStream(self, "face", self._on_input)
         self._health = Health(self, [self._segments, self._faces])
+        self._people.listen()
 
     def stop(self) -> None:
         self._classify(math.inf)
@@ -72,18 +81,22 @@ class ClassifierNode(ManagedNode):
 
     def tick(self) -> None:
         self._markers.tick()
+        self._people.listen()
         self._expect_what_is_published()
         self._classify(time.monotonic())
         self._progress.publish(UInt64(data=self._sequence))
 
     def report(self) -> Report:
         names = self.parameters[ModelSettings]
-        return self._health.report(
+        level, message, values = self._health.report(
             len(self._classifier.people),
             bad_stamps=self._classifier.dropped,
             body_model=self._describe("body", names.body_model),
             face_model=self._describe("face", names.face_model),
         )
+        if level == DiagnosticStatus.OK and self._people.fault:
+            return DiagnosticStatus.WARN, self._people.fault, values
+        return level, message, values
 
     def _on_input(self, message: Segments | Frame) -> None:
         if self.active and not self._published[message.modality]:
@@ -118,6 +131,7 @@ class ClassifierNode(ManagedNode):
             publisher = self._emotions[topic]
             if publisher.get_subscription_count():
                 publisher.publish(self.build.emotion(emotion))
+        self._people.publish(output)
         self._markers.note(message, output.emotions)
 
     def _change_models(self, names: ModelSettings) -> None:

@@ -55,7 +55,7 @@ ARGUMENTS: dict[str, tuple[type[Settings], ...]] = {
     "azure_kinect": (settings.AzureSettings, TrackerSettings),
     "ros4hri_bridge": (settings.Ros4hriSettings,),
     "segmenter": (SegmenterSettings,),
-    "classifier": (settings.ModelSettings, ClassifierSettings),
+    "classifier": (settings.ModelSettings, ClassifierSettings, settings.TfSettings),
 }
 """For each node, the settings that can be given as launch arguments."""
 

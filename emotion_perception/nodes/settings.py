@@ -51,6 +51,16 @@ class MergeSettings(Settings):
 
 
 @dataclass(frozen=True)
+class TfSettings(Settings):
+    """How the classifier uses tf."""
+
+    target_frame: str = setting(
+        "", "The frame of the positions on people, such as base_link. If empty, the sensor's"
+    )
+    head_frames: bool = setting(True, "Publish a frame for each head on /tf")
+
+
+@dataclass(frozen=True)
 class ReplaySettings(Settings):
     """What to replay, and how."""
 

@@ -5,7 +5,11 @@ from emotion_perception.messages import FRAME_TOPICS
 POINTS = FRAME_TOPICS
 SEGMENTS = "segments"
 EMOTION = "emotion"
+PEOPLE = "people"
+EVENTS = "emotion/events"
 MARKERS = "emotion/markers"
+
+TF, TF_STATIC = "/tf", "/tf_static"
 
 PROGRESS = "emotion/progress"
 """The `sequence` that the classifier has reached."""

@@ -10,6 +10,7 @@ from emotion_perception.pipeline.results import HeadPose, Location
 from emotion_perception.points import puppet
 from emotion_perception.points.frames import Points, Space
 from emotion_perception.points.names import FACE_POINTS, both
+from emotion_perception.points.transforms import Transform, about_axis
 
 _RIGID = [
     FACE_POINTS.index(name)
@@ -23,13 +24,15 @@ _MIN_POINTS = 6
 
 _TEMPLATE = puppet.face()[_RIGID][:, [2, 0, 1]].astype(float)
 """In the head's own axes, as in REP-103: x forward, y left, z up."""
-_TO_FRONTAL = np.array([[0.0, 0, -1], [1, 0, 0], [0, -1, 0]])
-"""From optical axes to those of a head that is parallel to the image, and looks our way."""
+_AXES = (1, 0, 0), (0, 1, 0), (0, 0, 1)
+_FRONTAL = Transform(rotation=(0.5, 0.5, -0.5, 0.5))
+"""To optical axes from those of a head that is parallel to the image, and looks our way."""
+_FRONTAL_AXES = np.array([_FRONTAL.rotate(axis) for axis in _AXES])
 
 
 def head_pose(named: Points, space: Space) -> HeadPose:
     """Fit a rigid face to (named points, 3). All NaN if too few of its points are there."""
-    points = named[_RIGID].astype(float) @ _TO_FRONTAL.T
+    points = named[_RIGID].astype(float) @ _FRONTAL_AXES.T
     seen = np.isfinite(points[:, 0])
     if np.count_nonzero(seen) < _MIN_POINTS:
         return HeadPose()
@@ -57,10 +60,7 @@ def angle_from_camera_rad(pose: HeadPose, location: Location) -> float:
     return math.acos(max(min(cosine, 1), -1))
 
 
-def orientation(pose: HeadPose) -> Points:
-    """The head's axes (x forward, y left, z up) as the columns of (3, 3), in optical axes."""
-    (cy, cp, cr), (sy, sp, sr) = np.cos(pose), np.sin(pose)
-    yaw = np.array([[cy, -sy, 0], [sy, cy, 0], [0, 0, 1]])
-    pitch = np.array([[cp, 0, sp], [0, 1, 0], [-sp, 0, cp]])
-    roll = np.array([[1, 0, 0], [0, cr, -sr], [0, sr, cr]])
-    return np.asarray(_TO_FRONTAL.T @ yaw @ pitch @ roll, np.float32)
+def orientation(pose: HeadPose) -> Transform:
+    """The rotation from the head's axes (x forward, y left, z up) to optical axes."""
+    yaw, pitch, roll = map(about_axis, _AXES[::-1], pose)
+    return _FRONTAL @ yaw @ pitch @ roll

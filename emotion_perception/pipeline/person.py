@@ -22,6 +22,7 @@ class Sighting(NamedTuple):
 
     presence: Presence
     frame_id: str
+    stamp_ns: int
     seen_ns: int
 
 
@@ -89,8 +90,12 @@ class PersonState:
         """The head, measured if it can be. Out of view, it is where it was last seen."""
         sightings = self._visible() or [max(self.sightings.values(), key=lambda s: s.seen_ns)]
         candidates = [
-            *(Location(s.frame_id, s.presence.position, measured=True) for s in sightings),
-            *(Location(s.frame_id, s.presence.estimate) for s in sightings),
+            *(Location(s.frame_id, s.presence.position, True, s.stamp_ns) for s in sightings),
+            # A face's size varies less among people than a body's, and it is seen whole.
+            *(
+                Location(s.frame_id, s.presence.estimate, False, s.stamp_ns)
+                for s in sightings[::-1]
+            ),
         ]
         return next((each for each in candidates if each.known), Location(sightings[0].frame_id))
 

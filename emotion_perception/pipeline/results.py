@@ -81,6 +81,8 @@ class Location(NamedTuple):
     position: Position = NOWHERE
     measured: bool = False
     """Whether depth gave the distance. If not, it is estimated."""
+    stamp_ns: int = 0
+    """Of the image that showed the head there."""
 
     @property
     def known(self) -> bool:

@@ -28,7 +28,9 @@ class Roster(dict[str, PersonState]):
             if person_id not in self:
                 self[person_id] = PersonState(person_id, now_ns)
             person = self[person_id]
-            person.sightings[message.modality] = Sighting(presence, message.frame_id, now_ns)
+            person.sightings[message.modality] = Sighting(
+                presence, message.frame_id, message.stamp_ns, now_ns
+            )
             person.in_view.add(message.modality)
         hidden = set()
         for person in self.values():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, islice, repeat
 from pathlib import Path
@@ -40,7 +40,7 @@ class Row:
     person_id: str = ""
     """Whom to follow in a recording of several people."""
     line: int = 0
-    cells: tuple[tuple[str, str], ...] = ()
+    cells: tuple[tuple[str, str], ...] = field(default=(), compare=False)
     """Every column's name and text, also of those that are the user's own."""
 
 

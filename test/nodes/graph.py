@@ -17,7 +17,7 @@ if platform.machine() != "x86_64":
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from emotion_perception.msg import BodyJoints, Emotion, FaceVertices, Segments
+from emotion_perception.msg import BodyJoints, Emotion, Event, FaceVertices, People, Segments
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
 from rcl_interfaces.srv import DescribeParameters, SetParameters
@@ -26,6 +26,7 @@ from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String, UInt64
+from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
 
 from emotion_perception.messages import MessageBuilder
@@ -50,6 +51,9 @@ TYPES = {
     "faces": FaceVertices,
     "segments": Segments,
     "emotion": Emotion,
+    "people": People,
+    "events": Event,
+    "tf": TFMessage,
     "body": Emotion,
     "face": Emotion,
     "markers": MarkerArray,

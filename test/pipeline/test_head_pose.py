@@ -40,7 +40,8 @@ def test_the_signs_are_those_of_rep_103():
 def test_the_orientation_is_the_rotation_that_was_fitted(yaw, pitch, roll):
     named = turned(yaw, pitch, roll)
     own = puppet.face()[[NOSE, LEFT_EYE]][:, [2, 0, 1]]
-    found = own @ orientation(head_pose(named, "metric")).T + (0, 0.3, 2.5)
+    rotation = Rotation.from_quat(orientation(head_pose(named, "metric")).rotation)
+    found = rotation.apply(own) + np.array([0, 0.3, 2.5])
     np.testing.assert_allclose(found, named[[NOSE, LEFT_EYE]], atol=1e-4)
 
 

@@ -17,6 +17,7 @@ from emotion_perception.messages import (
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import ManagedNode
 from emotion_perception.nodes.inputs.input import Input
+from emotion_perception.nodes.inputs.transforms import TransformInput
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.pipeline.results import Segments
 from emotion_perception.points.frames import Frame, ends_of
@@ -79,13 +80,14 @@ class StreamInput(Input, Generic[T]):
 
 
 class FrameStream(StreamInput[Frame]):
-    """`bodies` or `faces`."""
+    """`bodies` or `faces`. Live bodies get their `up` from tf. A replay's bring their own."""
 
     def __init__(
         self, node: ManagedNode, modality: Modality, deliver: Callable[[Frame], None]
     ) -> None:
         super().__init__(node, FRAME_TYPES[modality], topics.POINTS[modality], deliver)
         self._modality = modality
+        self._transforms = TransformInput(node) if modality == "body" else None
 
     def _read(self, message: Any) -> Frame:
         frame = frame_from_message(message, self._modality, self.skip_person)
@@ -93,6 +95,8 @@ class FrameStream(StreamInput[Frame]):
             frame.stamp_ns = max(frame.stamp_ns, self._last.stamp_ns if self._last else 0)
         elif not frame.sequence:
             frame.stamp_ns = self.usable_stamp_ns(frame.stamp_ns)
+            if self._transforms:
+                return self._transforms.tree.with_up(frame)
         return frame
 
     def _end_after(self, last: Frame) -> Frame:

@@ -11,10 +11,11 @@ from itertools import islice
 from typing import Any
 
 from emotion_perception.errors import InputError
-from emotion_perception.messages import stamp_from_message
+from emotion_perception.messages import TF_TYPE, add_transforms, stamp_from_message
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.merging import Merger
 from emotion_perception.points.names import Modality
+from emotion_perception.points.tf_tree import TransformTree
 from emotion_perception.recordings.bags.storage import Bag
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,13 @@ class Playback:
     def run(
         self, handlers: Mapping[str, Handler], flush: Callable[[], list[Frame]] = list
     ) -> Iterator[tuple[Frame, int]]:
-        """Yield each frame with the time of its receipt. `flush` gives those that still wait."""
+        """Yield each frame with the time of its receipt. `flush` gives those that still wait.
+
+        Bodies get their `up` from the bag's tf, as far as it had been received by then.
+        """
+        tree = TransformTree()
+        tf_topics = [topic for topic, kind in self._bag.topics.items() if kind == TF_TYPE]
+        handlers = {**handlers, **{name: partial(_on_tf, tree, name) for name in tf_topics}}
         decoders = {topic: self._bag.decoder(topic) for topic in handlers}
         sound, time_ns = False, 0
         read = 0
@@ -58,9 +65,9 @@ class Playback:
                 continue
             for frame in frames:
                 sound = sound or bool(frame.people) or self._faults == faults
-                yield frame, time_ns
+                yield tree.with_up(frame), time_ns
         last = flush()
-        yield from ((frame, time_ns) for frame in last)
+        yield from ((tree.with_up(frame), time_ns) for frame in last)
         damage = self._bag.damage()
         if not (sound or last):
             raise InputError(
@@ -80,6 +87,11 @@ class Playback:
         header = getattr(message, "header", None)
         is_zero = header and not (header.stamp.sec or header.stamp.nanosec)
         return 0 if is_zero and self._zero_is_real(topic) else max(time_ns, 0)
+
+
+def _on_tf(tree: TransformTree, topic: str, message: Any, _received_ns: int) -> list[Frame]:
+    add_transforms(message, tree, static=topic.endswith("_static"))
+    return []
 
 
 def merged(

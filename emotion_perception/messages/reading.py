@@ -1,28 +1,18 @@
-"""Our types as ROS messages and back, for rclpy's message classes and rosbags' alike."""
+"""Read ROS messages as our types, and refuse those that are malformed."""
 
 from __future__ import annotations
 
-import array
 import dataclasses
-import importlib
 import math
 from collections.abc import Callable, Iterable
-from functools import cache, partial
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE, MAX_SEGMENT_S
-from emotion_perception.pipeline.results import (
-    NO_BOX,
-    NOWHERE,
-    Emotion,
-    Position,
-    Presence,
-    Segment,
-    Segments,
-)
+from emotion_perception.pipeline.results import NO_BOX, NOWHERE, Presence, Segment, Segments
 from emotion_perception.points.frames import (
     NS_PER_S,
     RATE_HZ,
@@ -33,14 +23,8 @@ from emotion_perception.points.frames import (
 )
 from emotion_perception.points.layouts import find_layout
 from emotion_perception.points.names import BODY_POINTS, Modality
-
-FRAME_TYPES: dict[Modality, str] = {
-    "body": "emotion_perception/msg/BodyJoints",
-    "face": "emotion_perception/msg/FaceVertices",
-}
-FRAME_TOPICS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
-SEGMENTS_TYPE = "emotion_perception/msg/Segments"
-EMOTION_TYPE = "emotion_perception/msg/Emotion"
+from emotion_perception.points.tf_tree import TransformTree
+from emotion_perception.points.transforms import Transform
 
 OnSkip = Callable[[str], None]
 """Is told why one person was left out of a message. The others are still read."""
@@ -49,124 +33,6 @@ T = TypeVar("T")
 
 _MAX_SEGMENTS = 4 * MAX_PEOPLE
 _MAX_SEGMENT_FRAMES = math.ceil((MAX_SEGMENT_S + 1) * RATE_HZ)
-
-
-@cache
-def generated_class(name: str) -> Any:
-    """Import the class that a ROS build generated for a type such as "std_msgs/msg/Header"."""
-    module, _, message = name.rpartition("/")
-    return getattr(importlib.import_module(module.replace("/", ".")), message)
-
-
-def float_array(values: Points) -> array.array[float]:
-    """Pack a `float32[]` as rclpy takes it without looking at each element."""
-    return array.array("f", values.tobytes())
-
-
-class MessageBuilder:
-    """Makes messages. The defaults make those of rclpy."""
-
-    def __init__(
-        self,
-        find_class: Callable[[str], Any] = generated_class,
-        pack: Callable[[Points], Any] = float_array,
-    ) -> None:
-        self._class = find_class
-        self._pack = pack
-
-    def frame(self, frame: Frame) -> Any:
-        """Make a `BodyJoints` or a `FaceVertices`."""
-        up = {"up": self._floats(frame.up)} if frame.modality == "body" else {}
-        return self._class(FRAME_TYPES[frame.modality])(
-            header=self.header(frame.stamp_ns, frame.frame_id),
-            people=[self._person(person) for person in frame.people],
-            end_of_stream=frame.end_of_stream,
-            sequence=frame.sequence,
-            **up,
-        )
-
-    def segments(self, segments: Segments) -> Any:
-        """Make a `Segments`."""
-        return self._class(SEGMENTS_TYPE)(
-            header=self.header(segments.stamp_ns, segments.frame_id),
-            people=[self._presence(*person) for person in segments.people.items()],
-            segments=[self._segment(segment) for segment in segments.segments],
-            end_of_stream=segments.end_of_stream,
-            sequence=segments.sequence,
-        )
-
-    def emotion(self, emotion: Emotion) -> Any:
-        """Make an `Emotion`."""
-        return self._class(EMOTION_TYPE)(
-            header=self.header(emotion.stamp_ns, emotion.frame_id),
-            start=self.time(emotion.start_ns),
-            person_id=emotion.person_id,
-            tracked=bool(emotion.tracked),
-            position=self.point(emotion.position),
-            source=emotion.source,
-            label=emotion.label,
-            confidence=float(emotion.confidence),
-            labels=list(emotion.labels),
-            probabilities=self._floats(emotion.probabilities),
-            valence=float(emotion.valence),
-            arousal=float(emotion.arousal),
-        )
-
-    def header(self, stamp_ns: int, frame_id: str) -> Any:
-        """Make a `Header`."""
-        return self._class("std_msgs/msg/Header")(stamp=self.time(stamp_ns), frame_id=frame_id)
-
-    def time(self, stamp_ns: int) -> Any:
-        """Make a `Time`."""
-        sec, nanosec = divmod(int(stamp_ns), NS_PER_S)
-        if not -(2**31) <= sec < 2**31:
-            raise InputError(f"a time of {sec} s does not fit in a ROS stamp")
-        return self._class("builtin_interfaces/msg/Time")(sec=sec, nanosec=nanosec)
-
-    def point(self, position: Position) -> Any:
-        """Make a `Point`."""
-        x, y, z = position
-        return self._class("geometry_msgs/msg/Point")(x=float(x), y=float(y), z=float(z))
-
-    def _person(self, person: TrackedPoints) -> Any:
-        return self._class("emotion_perception/msg/TrackedPoints")(
-            id=person.id,
-            layout=person.layout.name,
-            space=person.space,
-            positions=self._floats(person.positions),
-            confidences=self._floats(person.confidences),
-            embedding=self._floats(person.embedding),
-            box=self._floats(person.box),
-            head=self._floats(person.head),
-        )
-
-    def _presence(self, person_id: str, presence: Presence) -> Any:
-        return self._class("emotion_perception/msg/Presence")(
-            id=person_id,
-            position=self.point(presence.position),
-            head=self.optional_floats(presence.estimate),
-            box=self.optional_floats(presence.box),
-            activity=float(presence.activity),
-        )
-
-    def optional_floats(self, values: tuple[float, ...]) -> Any:
-        """Make a `float32[]`, which is empty if the values are NaN."""
-        return self._floats(None if math.isnan(values[0]) else values)
-
-    def _segment(self, segment: Segment) -> Any:
-        return self._class("emotion_perception/msg/Segment")(
-            person_id=segment.person_id,
-            start=self.time(segment.start_ns),
-            end=self.time(segment.end_ns),
-            final=bool(segment.final),
-            space=segment.space,
-            rate_hz=float(RATE_HZ),
-            points=list(BODY_POINTS),
-            positions=self._floats(segment.positions),
-        )
-
-    def _floats(self, values: Points | tuple[float, ...] | None) -> Any:
-        return self._pack(np.asarray(() if values is None else values, dtype=np.float32).ravel())
 
 
 def stamp_from_message(time: Any) -> int:
@@ -224,6 +90,15 @@ def segments_from_message(message: Any, on_skip: OnSkip = _refuse) -> Segments:
         message.end_of_stream,
         message.sequence,
     )
+
+
+def add_transforms(message: Any, tree: TransformTree, *, static: bool) -> None:
+    """Read a `TFMessage` into a tree."""
+    for each in message.transforms:
+        t, q = each.transform.translation, each.transform.rotation
+        stamp_ns = None if static else stamp_from_message(each.header.stamp)
+        transform = Transform((t.x, t.y, t.z), (q.x, q.y, q.z, q.w))
+        tree.add(each.header.frame_id, each.child_frame_id, transform, stamp_ns)
 
 
 def _read_people(

@@ -1,0 +1,25 @@
+"""The names of our message types, and the classes that a ROS build generates for them."""
+
+from __future__ import annotations
+
+import importlib
+from functools import cache
+from typing import Any
+
+from emotion_perception.points.names import Modality
+
+FRAME_TYPES: dict[Modality, str] = {
+    "body": "emotion_perception/msg/BodyJoints",
+    "face": "emotion_perception/msg/FaceVertices",
+}
+FRAME_TOPICS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
+SEGMENTS_TYPE = "emotion_perception/msg/Segments"
+EMOTION_TYPE = "emotion_perception/msg/Emotion"
+TF_TYPE = "tf2_msgs/msg/TFMessage"
+
+
+@cache
+def generated_class(name: str) -> Any:
+    """Import the class that a ROS build generated for a type such as "std_msgs/msg/Header"."""
+    module, _, message = name.rpartition("/")
+    return getattr(importlib.import_module(module.replace("/", ".")), message)
