@@ -23,6 +23,8 @@
     units: ""
     # The file's axes that point right, down and forward, as in -x,-y,z.
     axes: ""
+    # How far the camera looks down, where tf does not say; auto goes by the people.
+    camera_pitch_deg: auto
     # Whose topics to read, in a bag of several robots.
     namespace: ""
     # Still images are already cut to one face.
@@ -156,6 +158,8 @@
     context_s: 4.5
     # Longer movements are cut.
     max_length_s: 6.0
+    # How far the camera looks down, where tf does not say; auto goes by the people.
+    camera_pitch_deg: auto
 
 /**/classifier:
   ros__parameters:

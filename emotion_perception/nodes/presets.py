@@ -82,7 +82,7 @@ def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
         raise SettingError(f"source takes {choices} or {settings.NONE}, not {source!r}")
     given = {name: value for name, value in arguments.items() if value != ""}
     nodes: Plan = {**SOURCES[source].drivers, "segmenter": {}, "classifier": {}}
-    for name in given.keys() - _COMMON_WORDS:
+    for name in given.keys() - _COMMON_WORDS - describe_arguments(nodes).keys():
         readers = [key for key, each in SOURCES.items() if name in describe_arguments(each.drivers)]
         if readers and source not in readers:
             raise SettingError(f"{name} is read only with source:={' or '.join(readers[::-1])}")

@@ -1,11 +1,12 @@
-"""The first stage: follow everyone in one stream, and clean their points."""
+"""The first stage: follow everyone in one stream, clean their points, and level their bodies."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from emotion_perception.limits import MAX_PEOPLE
+from emotion_perception.pipeline.levelling import Leveller
 from emotion_perception.pipeline.results import NO_BOX, NOWHERE, Presence
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Frame, Points, TrackedPoints
@@ -23,7 +24,7 @@ class TrackUpdate(NamedTuple):
 
     track: Track
     samples: Clip
-    """The samples that the frame completes. Often none."""
+    """The samples that the frame completes. Often none. A body's are in a level camera's axes."""
 
 
 @dataclass(slots=True, eq=False)
@@ -48,7 +49,10 @@ class Follower:
 
     def __init__(self, modality: Modality) -> None:
         self.stamps = StampWatch(modality)
+        self.fixed_up: Points | None = None
+        """The direction against gravity for frames that have no `up`. None to estimate it."""
         self._tracks: dict[str, Track] = {}
+        self._leveller = Leveller()
 
     def step(self, frame: Frame) -> Observations:
         """Take the next frame."""
@@ -67,13 +71,22 @@ class Follower:
         over = frame.end_of_stream or found.step is Step.RESTART
         ending = list(self._tracks) if over else self._broken(stamp_ns, [p for p, _ in shown])
         found.ended = [self._tracks.pop(person_id) for person_id in ending]
+        if over:
+            self._leveller = Leveller()
+        self._leveller.advance(stamp_ns, frame.up, self.fixed_up)
         for person, named in shown:
             if person.id not in self._tracks:
                 self._tracks[person.id] = Track(stamp_ns, person)
             track = self._tracks[person.id]
-            found.updates.append(TrackUpdate(track, track.push(stamp_ns, named, person.embedding)))
+            found.updates.append(TrackUpdate(track, self._samples(track, stamp_ns, named, person)))
             found.people[person.id] = _presence(person, named)
         return found
+
+    def _samples(self, track: Track, stamp_ns: int, named: Points, person: TrackedPoints) -> Clip:
+        if person.layout.modality != "body":
+            return track.push(stamp_ns, named, person.embedding)
+        samples = track.push(stamp_ns, self._leveller.by_gravity(named))
+        return replace(samples, positions=self._leveller.by_estimate(samples.positions))
 
     def _broken(self, stamp_ns: int, people: list[TrackedPoints]) -> list[str]:
         """The ids whose tracks cannot go on, and the oldest of those past the limit of people."""

@@ -9,6 +9,7 @@ from emotion_perception.pipeline.following import Follower, Observations
 from emotion_perception.pipeline.movements import MovementFinder, MovementWindow
 from emotion_perception.pipeline.results import Presence, Segments
 from emotion_perception.pipeline.settings import SegmenterSettings
+from emotion_perception.points.camera_pitch import parse_pitch
 from emotion_perception.points.demo import ACT_S, demo_frames
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.tracks import Track
@@ -18,10 +19,20 @@ class Segmenter:
     """Answers each frame of bodies with who is there, and the windows that are due."""
 
     def __init__(self, settings: SegmenterSettings | None = None) -> None:
-        self.settings = settings or SegmenterSettings()
         self.follower = Follower("body")
+        self.settings = settings or SegmenterSettings()
         self._finders: defaultdict[Track, MovementFinder] = defaultdict(MovementFinder)
         self._meters: defaultdict[Track, ActivityMeter] = defaultdict(ActivityMeter)
+
+    @property
+    def settings(self) -> SegmenterSettings:
+        """They may be replaced between frames."""
+        return self._settings
+
+    @settings.setter
+    def settings(self, settings: SegmenterSettings) -> None:
+        self._settings = settings
+        self.follower.fixed_up = parse_pitch(settings.camera_pitch_deg)
 
     @property
     def dropped(self) -> int:
@@ -30,9 +41,9 @@ class Segmenter:
 
     def warm_up(self) -> None:
         """Compile the kernels now, so that the first frame does not wait for them."""
-        trial = Segmenter()
-        for frame in demo_frames(seconds=ACT_S):
-            if frame.modality == "body":
+        bodies = [frame for frame in demo_frames(seconds=ACT_S) if frame.modality == "body"]
+        for trial in (Segmenter(), Segmenter(SegmenterSettings(camera_pitch_deg="0"))):
+            for frame in bodies:
                 trial.step(frame)
 
     def step(self, frame: Frame) -> Segments:

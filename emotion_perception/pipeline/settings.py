@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from emotion_perception.limits import MAX_SEGMENT_S
+from emotion_perception.points.camera_pitch import parse_pitch, pitch_setting
 from emotion_perception.points.presence import MEMORY_S
 from emotion_perception.settings import Settings, setting
 
@@ -31,10 +32,15 @@ class SegmenterSettings(Settings):
         4.5, "A shorter movement is sent with what led up to it", between=(0, MAX_SEGMENT_S)
     )
     max_length_s: float = setting(6.0, "Longer movements are cut", between=(1, MAX_SEGMENT_S))
+    camera_pitch_deg: str = pitch_setting()
 
     presets: ClassVar = {
         "paper": {"averaged": False, "split": False, "padding_s": 0.67, "pause_s": 1.33}
     }
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        parse_pitch(self.camera_pitch_deg)
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,18 @@ _TRUNK_PER_SHOULDER_WIDTH = 1.4
 
 
 @kernel
+def is_flat(clip: Points) -> bool:
+    """Whether a body (frames, points, 3) was seen without depth."""
+    return not (np.abs(clip[:, :, 2]) > 0).any()
+
+
+@kernel
+def is_missing(clip: Points, point: int) -> bool:
+    """Whether no frame of (frames, points, 3) shows this point."""
+    return bool(np.isnan(clip[:, point, 0]).all())
+
+
+@kernel
 def _trunk(frame: Points) -> tuple[v.Vector, v.Vector, v.Vector]:
     """Return the hips, the way from there up to the neck, and the way across the shoulders."""
     left, right = v.point(frame, _LEFT), v.point(frame, _RIGHT)

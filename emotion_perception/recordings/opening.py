@@ -3,9 +3,14 @@
 from __future__ import annotations
 
 import importlib
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from emotion_perception.errors import InputError
+from emotion_perception.points.camera_pitch import parse_pitch
+from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.names import MODALITIES
 from emotion_perception.recordings.images.folders import STILLS
 from emotion_perception.recordings.images.opening import VIDEOS
@@ -30,7 +35,16 @@ _NO_OPTIONS = ReadOptions()
 
 def open_recording(path: str | Path, options: ReadOptions = _NO_OPTIONS) -> Recording:
     """Open a recording in any format that we read. "demo" is the generated one."""
-    path = Path(path)
+    recording, up = _open(Path(path), options), parse_pitch(options.camera_pitch_deg)
+    return recording if up is None else replace(recording, read=partial(_with_up, recording, up))
+
+
+def _with_up(recording: Recording, up: Points) -> Iterator[Frame]:
+    for frame in recording.read():
+        yield replace(frame, up=up) if frame.modality == "body" and frame.up is None else frame
+
+
+def _open(path: Path, options: ReadOptions) -> Recording:
     with naming(path):
         if str(path) == "demo" and not path.exists():
             from emotion_perception.points.demo import demo_frames

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from emotion_perception.errors import InputError, SettingError
+from emotion_perception.points.camera_pitch import parse_pitch, pitch_setting
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.layouts import LAYOUTS
 from emotion_perception.points.names import Modality
@@ -40,6 +41,7 @@ class ReadOptions(Settings):
         choices=("", *METRES_PER_UNIT, "px", "relative"),
     )
     axes: str = setting("", "The file's axes that point right, down and forward, as in -x,-y,z.")
+    camera_pitch_deg: str = pitch_setting()
     namespace: str = setting("", "Whose topics to read, in a bag of several robots.")
     crops: bool = setting(False, "Still images are already cut to one face.")
     colour_topic: str = setting("", "The images to track, in a bag of several cameras.")
@@ -51,6 +53,7 @@ class ReadOptions(Settings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        parse_pitch(self.camera_pitch_deg)
         if self.axes:
             parse_axes(self.axes)
 

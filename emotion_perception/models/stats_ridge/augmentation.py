@@ -6,8 +6,7 @@ import math
 
 import numpy as np
 
-from emotion_perception.models.stats_ridge.signals import is_flat, is_missing
-from emotion_perception.points.body_frame import to_body_frame
+from emotion_perception.points.body_frame import is_flat, is_missing, to_body_frame
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import JOINT, both
 

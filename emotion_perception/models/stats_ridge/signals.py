@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from emotion_perception.jit import kernel
 from emotion_perception.models.series import Series
 from emotion_perception.points import vectors as v
-from emotion_perception.points.body_frame import to_body_frame
+from emotion_perception.points.body_frame import is_flat, is_missing, to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
 from emotion_perception.points.frames import Points
 from emotion_perception.points.names import FACE_POINTS, JOINT, Modality, both
@@ -79,18 +79,6 @@ def tracker_offsets(modality: Modality) -> Series:
     if modality == "face":
         return np.full(len(_FACE_CENTRAL) + 2 * SIDED_COUNT["face"], _FACE_OFFSET, np.float32)
     return np.array([_OFFSETS.get(name, _USUAL_OFFSET) for name in _COLUMNS], np.float32)
-
-
-@kernel
-def is_flat(clip: Points) -> bool:
-    """Whether a body (frames, points, 3) was seen without depth."""
-    return not (np.abs(clip[:, _ARMS[0, 0], 2]) > 0).any()
-
-
-@kernel
-def is_missing(clip: Points, point: int) -> bool:
-    """Whether no frame of (frames, points, 3) shows this point."""
-    return bool(np.isnan(clip[:, point, 0]).all())
 
 
 @kernel
