@@ -5,7 +5,7 @@ RUN := scripts/ros-env
 INPUT ?= demo
 DATA := "$${EMOTION_PERCEPTION_DATA:?must name the folder of recordings}"
 
-.PHONY: demo test models bench soak clean
+.PHONY: demo test config models bench soak clean
 
 # The shell reads INPUT from the environment, so any file name is safe.
 export INPUT FPS
@@ -18,6 +18,9 @@ test:
 	$(RUN) ruff format --check
 	$(RUN) mypy
 	$(RUN) pytest
+
+config:
+	$(RUN) python -m emotion_perception.nodes.parameter_file >config/emotion.yaml
 
 models:
 	$(RUN) python -m training $(DATA)

@@ -1,5 +1,5 @@
 # Every parameter, at its default. Copy this file, keep the lines that you change, and pass it
-# as params_file:=FILE. The /** lets it work in any namespace.
+# as params_file:=FILE. The /** lets it work in any namespace. `make config` writes this original.
 
 /**/replay:
   ros__parameters:
@@ -24,7 +24,7 @@
     # The file's axes that point right, down and forward, as in -x,-y,z.
     axes: ""
     # How far the camera looks down, where tf does not say; auto goes by the people.
-    camera_pitch_deg: auto
+    camera_pitch_deg: "auto"
     # Whose topics to read, in a bag of several robots.
     namespace: ""
     # Still images are already cut to one face.
@@ -136,10 +136,6 @@
   ros__parameters:
     # Configure and activate without a lifecycle manager.
     autostart: true
-    # After this long without input, the people are announced as gone.
-    input_timeout_s: 1.5
-    # A live message that has queued this long is dropped.
-    max_delay_s: 0.5
     # A bone that turns this far in 0.2 s is moving.
     threshold_deg: 6.0
     # The turn must also be this many times what noise would give.
@@ -159,7 +155,11 @@
     # Longer movements are cut.
     max_length_s: 6.0
     # How far the camera looks down, where tf does not say; auto goes by the people.
-    camera_pitch_deg: auto
+    camera_pitch_deg: "auto"
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
 
 /**/classifier:
   ros__parameters:

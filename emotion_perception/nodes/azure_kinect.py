@@ -12,7 +12,8 @@ from emotion_perception.nodes.base.managed import Report
 from emotion_perception.nodes.inputs.cameras import ImageInput, info_input
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.input import Input
-from emotion_perception.nodes.settings import NONE, AzureSettings, InputSettings
+from emotion_perception.nodes.presets import NODE_SETTINGS
+from emotion_perception.nodes.settings import NONE, AzureSettings
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.sensors.azure import AzureKinect
 from emotion_perception.tracking.settings import TrackerSettings
@@ -21,7 +22,7 @@ from emotion_perception.tracking.settings import TrackerSettings
 class AzureKinectNode(DriverNode):
     """Passes the sensor's own skeletons on, and gives each face the id of its body."""
 
-    SETTINGS = (AzureSettings, TrackerSettings, InputSettings)
+    SETTINGS = NODE_SETTINGS["azure_kinect"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("azure_kinect", **options)

@@ -19,12 +19,8 @@ from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream, SegmentStream
 from emotion_perception.nodes.markers import MarkerOutput
 from emotion_perception.nodes.people import PeopleOutput
-from emotion_perception.nodes.settings import (
-    InputSettings,
-    MergeSettings,
-    ModelSettings,
-    TfSettings,
-)
+from emotion_perception.nodes.presets import NODE_SETTINGS
+from emotion_perception.nodes.settings import MergeSettings, ModelSettings
 from emotion_perception.pipeline.classifier import Classifier
 from emotion_perception.pipeline.following import Follower
 from emotion_perception.pipeline.results import FUSED_TOPIC, Segments
@@ -40,7 +36,7 @@ _TOPICS = (FUSED_TOPIC, *(f"{FUSED_TOPIC}/{modality}" for modality in MODALITIES
 class ClassifierNode(ManagedNode):
     """Puts its two inputs in order, and publishes what the classifier makes of them."""
 
-    SETTINGS = (ModelSettings, ClassifierSettings, TfSettings, MergeSettings, InputSettings)
+    SETTINGS = NODE_SETTINGS["classifier"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("classifier", **options)

@@ -11,6 +11,7 @@ from emotion_perception.nodes.base.driver import DriverNode, load_tracker
 from emotion_perception.nodes.base.managed import Report
 from emotion_perception.nodes.inputs.health import Throughput
 from emotion_perception.nodes.inputs.input import Tally
+from emotion_perception.nodes.presets import NODE_SETTINGS
 from emotion_perception.nodes.settings import KinectV1Settings
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.sensors.freenect import Freenect
@@ -21,7 +22,7 @@ from emotion_perception.tracking.settings import TrackerSettings
 class KinectV1Node(DriverNode):
     """Tracks the latest capture, whenever it is free to."""
 
-    SETTINGS = (KinectV1Settings, TrackerSettings)
+    SETTINGS = NODE_SETTINGS["kinect_v1"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("kinect_v1", **options)

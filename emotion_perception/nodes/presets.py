@@ -1,9 +1,13 @@
-"""Which nodes a `source` means. The launch file, `all_in_one` and the demo share this."""
+"""Which nodes a `source` means, and what can be set of each.
+
+The launch file imports this on the system's Python, which has none of our pip dependencies.
+"""
 
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Iterable, Mapping
+import difflib
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from emotion_perception.errors import SettingError
@@ -48,30 +52,41 @@ SOURCES = {
     "ros4hri": Source("ROS4HRI's face landmarks", {"ros4hri_bridge": {}}),
 }
 
-ARGUMENTS: dict[str, tuple[type[Settings], ...]] = {
+_TRACKING = (TrackerSettings, settings.InputSettings)
+
+NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "replay": (settings.ReplaySettings, ReadOptions),
-    "rgbd_tracker": (settings.RgbdSettings, TrackerSettings),
+    "rgbd_tracker": (settings.RgbdSettings, *_TRACKING),
     "kinect_v1": (settings.KinectV1Settings, TrackerSettings),
-    "azure_kinect": (settings.AzureSettings, TrackerSettings),
-    "ros4hri_bridge": (settings.Ros4hriSettings,),
-    "segmenter": (SegmenterSettings,),
-    "classifier": (settings.ModelSettings, ClassifierSettings, settings.TfSettings),
+    "azure_kinect": (settings.AzureSettings, *_TRACKING),
+    "ros4hri_bridge": (settings.Ros4hriSettings, settings.InputSettings),
+    "segmenter": (SegmenterSettings, settings.InputSettings),
+    "classifier": (
+        settings.ModelSettings,
+        ClassifierSettings,
+        settings.TfSettings,
+        settings.MergeSettings,
+        settings.InputSettings,
+    ),
 }
-"""For each node, the settings that can be given as launch arguments."""
+"""Each node's `SETTINGS`. Its parameters, launch arguments and config/emotion.yaml follow."""
+
+_RENAMED = {"namespace": "bag_namespace"}
+"""Parameters whose own name means something else in a launch."""
 
 _COMMON_WORDS = {"fps", "layout", "units", "axes", "tracker"}
 """Ours sees the arguments of a launch file that includes it. These are then no mistake."""
 
 
-def describe_arguments(nodes: Iterable[str] = ARGUMENTS) -> dict[str, str]:
+def parameters_of(node: str) -> list[dataclasses.Field[Any]]:
+    """All of a node's parameters."""
+    return [field for kind in _groups(node) for field in dataclasses.fields(kind)]
+
+
+def describe_arguments(nodes: Iterable[str] = NODE_SETTINGS) -> dict[str, str]:
     """The launch arguments that these nodes read, with their descriptions."""
-    kinds = (kind for node in nodes for kind in ARGUMENTS.get(node, ()))
-    return {
-        field.name: field.metadata["description"]
-        for kind in kinds
-        for field in dataclasses.fields(kind)
-        if field.name != "namespace"  # In a launch, that is the nodes' own, and not a bag's.
-    }
+    fields = (field for node in nodes for field in parameters_of(node))
+    return {_argument(field): field.metadata["description"] for field in fields}
 
 
 def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
@@ -84,15 +99,34 @@ def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
     nodes: Plan = {**SOURCES[source].drivers, "segmenter": {}, "classifier": {}}
     for name in given.keys() - _COMMON_WORDS - describe_arguments(nodes).keys():
         readers = [key for key, each in SOURCES.items() if name in describe_arguments(each.drivers)]
-        if readers and source not in readers:
+        if readers:
             raise SettingError(f"{name} is read only with source:={' or '.join(readers[::-1])}")
     return {node: preset | _select(node, given) for node, preset in nodes.items()}
 
 
+def likely_typos(given: Iterable[str], known: Collection[str]) -> dict[str, str]:
+    """Each name that is nearly one of ours, with ours. Any other may be another launch file's."""
+    return {
+        name: match
+        for name in given
+        if name not in known
+        for match in difflib.get_close_matches(name, known, n=1, cutoff=0.85)
+    }
+
+
+def _groups(node: str) -> tuple[type[Settings], ...]:
+    return (settings.LifecycleSettings, *NODE_SETTINGS[node])
+
+
+def _argument(field: dataclasses.Field[Any]) -> str:
+    return _RENAMED.get(field.name, field.name)
+
+
 def _select(node: str, given: Mapping[str, Any]) -> dict[str, Any]:
     selected: dict[str, Any] = {}
-    for kind in ARGUMENTS.get(node, ()):
-        values = {f.name: str(given[f.name]) for f in dataclasses.fields(kind) if f.name in given}
+    for kind in _groups(node):
+        fields = (field for field in dataclasses.fields(kind) if _argument(field) in given)
+        values = {field.name: str(given[_argument(field)]) for field in fields}
         checked = kind().updated(values)
-        selected |= {name: getattr(checked, name) for name in values}
+        selected |= {name: settings.as_parameter(getattr(checked, name)) for name in values}
     return selected

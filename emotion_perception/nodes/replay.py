@@ -16,6 +16,7 @@ from emotion_perception.errors import REFUSED, InputError, SettingError
 from emotion_perception.messages import FRAME_TYPES, generated_class
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, Report, describe
+from emotion_perception.nodes.presets import NODE_SETTINGS
 from emotion_perception.nodes.settings import ReplaySettings
 from emotion_perception.points.frames import NS_PER_S, Frame, ends_of, with_ends
 from emotion_perception.points.names import Modality
@@ -32,7 +33,7 @@ _TELL_AFTER_S = 12 * TICK_S
 class ReplayNode(ManagedNode):
     """Publishes a recording with its own stamps. Its process ends when the recording does."""
 
-    SETTINGS = (ReplaySettings, ReadOptions)
+    SETTINGS = NODE_SETTINGS["replay"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("replay", **options)

@@ -9,7 +9,8 @@ from emotion_perception.nodes.base.managed import Report
 from emotion_perception.nodes.inputs.cameras import ImageInput, info_input
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.input import Input
-from emotion_perception.nodes.settings import NONE, InputSettings, RgbdSettings
+from emotion_perception.nodes.presets import NODE_SETTINGS
+from emotion_perception.nodes.settings import NONE, RgbdSettings
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.settings import TrackerSettings
 
@@ -17,7 +18,7 @@ from emotion_perception.tracking.settings import TrackerSettings
 class RgbdTrackerNode(DriverNode):
     """Tracks the people in a camera's colour images, and places them by its depth."""
 
-    SETTINGS = (RgbdSettings, TrackerSettings, InputSettings)
+    SETTINGS = NODE_SETTINGS["rgbd_tracker"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("rgbd_tracker", **options)

@@ -16,7 +16,8 @@ from emotion_perception.nodes.base.driver import DriverNode
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.input import Input
-from emotion_perception.nodes.settings import InputSettings, Ros4hriSettings
+from emotion_perception.nodes.presets import NODE_SETTINGS
+from emotion_perception.nodes.settings import Ros4hriSettings
 from emotion_perception.tracking.sensors.ros4hri import (
     FaceGatherer,
     expression_fields,
@@ -51,7 +52,7 @@ class _FaceTopics:
 class Ros4hriBridgeNode(DriverNode):
     """Has a subscription and a publisher for each face that is tracked."""
 
-    SETTINGS = (Ros4hriSettings, InputSettings)
+    SETTINGS = NODE_SETTINGS["ros4hri_bridge"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("ros4hri_bridge", **options)

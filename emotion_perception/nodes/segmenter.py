@@ -11,7 +11,7 @@ from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream
-from emotion_perception.nodes.settings import InputSettings
+from emotion_perception.nodes.presets import NODE_SETTINGS
 from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points.frames import Frame
@@ -21,7 +21,7 @@ from emotion_perception.settings import Settings
 class SegmenterNode(ManagedNode):
     """Answers every frame of bodies."""
 
-    SETTINGS = (InputSettings, SegmenterSettings)
+    SETTINGS = NODE_SETTINGS["segmenter"]
 
     def __init__(self, **options: Any) -> None:
         super().__init__("segmenter", **options)

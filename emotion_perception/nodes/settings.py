@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from typing import Any
 
 from emotion_perception.points.merging import MAX_WAIT_S
 from emotion_perception.settings import Settings, setting
@@ -12,6 +13,11 @@ NONE = "none"
 
 _COLOUR_TOPIC = "The colour images, raw or compressed"
 _INFO_TOPIC = "Their CameraInfo. If empty, camera_info beside them"
+
+
+def as_parameter(value: Any) -> Any:
+    """A setting's value as a ROS parameter. Words are joined, since ROS has no empty list."""
+    return ",".join(value) if isinstance(value, tuple) else value
 
 
 @dataclass(frozen=True)

@@ -20,9 +20,9 @@ from diagnostic_msgs.msg import DiagnosticArray
 from emotion_perception.msg import BodyJoints, Emotion, Event, FaceVertices, People, Segments
 from lifecycle_msgs.msg import Transition
 from lifecycle_msgs.srv import ChangeState, GetState
-from rcl_interfaces.srv import DescribeParameters, SetParameters
+from rcl_interfaces.srv import DescribeParameters, GetParameters, SetParameters
 from rclpy.executors import SingleThreadedExecutor
-from rclpy.parameter import Parameter
+from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
 from std_msgs.msg import String, UInt64
@@ -197,6 +197,10 @@ class Graph:
             SetParameters, f"{name}/set_parameters", parameters=parameters
         ).results
         return None if result.successful else result.reason
+
+    def get(self, name, parameter):
+        (value,) = self._call(GetParameters, f"{name}/get_parameters", names=[parameter]).values
+        return parameter_value_to_python(value)
 
     def set_for_test(self, name, before, **values):
         assert self.set(name, **values) is None

@@ -1,18 +1,32 @@
+import re
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
 from emotion_perception.errors import SettingError
-from emotion_perception.nodes.presets import plan
+from emotion_perception.nodes.presets import (
+    NODE_SETTINGS,
+    SOURCES,
+    describe_arguments,
+    likely_typos,
+    parameters_of,
+    plan,
+)
+from emotion_perception.nodes.settings import as_parameter
 
 
 def test_the_launch_file_needs_no_library_that_ros_lacks():
     """`ros2` runs on the system's Python, outside the nodes' virtual environment."""
     hidden = "numba", "rosbags", "ijson", "lz4", "sklearn", "scipy", "joblib", "tqdm", "cv2"
+    hidden += "av", "c3d", "ruamel", "PIL", "ai_edge_litert"
     hide = f"import sys; sys.modules.update(dict.fromkeys({hidden}))"
 
-    subprocess.run([sys.executable, "-c", f"{hide}; import {plan.__module__}"], check=True)
+    launch_file = Path(__file__).parents[2] / "launch" / "emotion.launch.py"
+    ours = re.findall(r"^from (emotion_perception\S+)", launch_file.read_text(), re.MULTILINE)
+
+    subprocess.run([sys.executable, "-c", f"{hide}; import {', '.join(ours)}"], check=True)
 
 
 @pytest.mark.parametrize("source", ["", "none"])
@@ -28,6 +42,40 @@ def test_each_argument_reaches_its_node_with_its_type():
         "replay": {"input": "2024", "rate": 0.0, "loop": True, "fps": 30.0},
         "segmenter": {"threshold_deg": 9.0},
         "classifier": {"face_model": "none", "min_confidence": 0.0},
+    }
+
+
+def test_an_argument_reaches_every_node_that_has_the_parameter():
+    assert plan("kinect_v1", {"autostart": "false", "input_timeout_s": "9"}) == {
+        "kinect_v1": {"autostart": False},
+        "segmenter": {"autostart": False, "input_timeout_s": 9.0},
+        "classifier": {"autostart": False, "input_timeout_s": 9.0},
+    }
+
+
+@pytest.mark.parametrize("node", NODE_SETTINGS)
+def test_every_parameter_is_an_argument(node):
+    assert len(describe_arguments([node])) == len(parameters_of(node))
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_the_arguments_of_a_sources_nodes_are_all_taken(source):
+    for node in plan(source, {}):
+        for name, field in zip(describe_arguments([node]), parameters_of(node), strict=True):
+            if field.default != "":
+                assert field.name in plan(source, {name: as_parameter(field.default)})[node]
+
+
+def test_a_bags_namespace_is_not_the_nodes():
+    assert plan("replay", {"bag_namespace": "robot2"})["replay"] == {"namespace": "robot2"}
+
+
+def test_a_misspelt_argument_is_told_from_another_launch_files():
+    given = ["color_topic", "input_timeout", "max_people", "map", "use_respawn", "camera_name"]
+
+    assert likely_typos(given, describe_arguments()) == {
+        "color_topic": "colour_topic",
+        "input_timeout": "input_timeout_s",
     }
 
 

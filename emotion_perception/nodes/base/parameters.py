@@ -17,6 +17,7 @@ from rclpy.node import Node
 from rclpy.parameter import Parameter
 
 from emotion_perception.errors import SettingError
+from emotion_perception.nodes.settings import as_parameter
 from emotion_perception.settings import S, Settings
 
 Groups = dict[type[Settings], Settings]
@@ -64,15 +65,10 @@ class Parameters:
         return SetParametersResult(successful=True)
 
 
-def default_value(field: dataclasses.Field[Any]) -> Any:
-    """A setting's default as a parameter. Words are joined, since ROS has no empty list."""
-    return ",".join(field.default) if isinstance(field.default, tuple) else field.default
-
-
 def _declare(node: Node, field: dataclasses.Field[Any]) -> Parameter:
     # The settings check types. ROS would refuse `rate:=2` for not being written as 2.0.
     descriptor = ParameterDescriptor(description=field.metadata["description"], dynamic_typing=True)
-    default = default_value(field)
+    default = as_parameter(field.default)
     if choices := field.metadata["choices"]:
         descriptor.additional_constraints = "One of: " + ", ".join(map(repr, choices))
     if between := field.metadata["between"]:
