@@ -15,7 +15,7 @@ from rosbags.typesys.store import Typestore
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_MESSAGE_BYTES
-from emotion_perception.messages import MessageBuilder
+from emotion_perception.messages import TF_TYPE, MessageBuilder
 
 _PACKAGE = Path(__file__).resolve().parents[2]
 _OURS = "emotion_perception/msg/"
@@ -33,7 +33,8 @@ _DEFAULTS = {"string": "", "bool": False, "float32": math.nan, "float64": math.n
 @cache
 def typestore(ros1: bool, definitions: Path = _CURRENT) -> Typestore:
     """The standard messages, and ours from a folder of .msg files."""
-    types = {}
+    # The store of ROS 1 lacks it.
+    types = get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF_TYPE)
     for file in definitions.glob("*.msg"):
         types.update(get_types_from_msg(file.read_text(encoding="utf-8"), _OURS + file.stem))
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)

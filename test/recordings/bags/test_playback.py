@@ -7,12 +7,13 @@ from filming import EPOCH_NS, PERIOD_NS, Driver, azure_joints
 from emotion_perception.pipeline.placing import Head
 from emotion_perception.points.transforms import Transform, about_axis
 from emotion_perception.recordings import open_recording
-from emotion_perception.recordings.bags.types import message_builder
+from emotion_perception.recordings.bags.types import message_builder, typestore
 
 
 @pytest.mark.parametrize("ros1", [False, True])
 def test_bodies_get_their_up_from_the_bags_tf(tmp_path, ros1):
     driver, build = Driver(ros1), message_builder(ros1)
+    driver.store = typestore(ros1)
     optical = Head("depth_camera_link", "head", 0, Transform(rotation=(-0.5, 0.5, -0.5, 0.5)))
     messages = [("/tf_static", EPOCH_NS, build.head_frames([optical]))]
     pitches = np.radians([0, 10, 20])
