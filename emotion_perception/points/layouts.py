@@ -130,6 +130,58 @@ BLAZEPOSE = Layout(
     },
 )
 
+COCO_17 = Layout(
+    "coco_17",
+    "body",
+    (
+        "nose",
+        *(
+            f"{side}_{part}"
+            for part in ("eye", "ear", "shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+            for side in ("left", "right")
+        ),
+    ),
+    {
+        **{"hip_center": (11, 12), "spine": (5, 6, 11, 12), "shoulder_center": (5, 6)},
+        **{"head": (3, 4), "nose": 0},
+        **_pairs(shoulder=(5, 6), elbow=(7, 8), wrist=(9, 10)),
+        **_pairs(hip=(11, 12), knee=(13, 14), ankle=(15, 16)),
+    },
+)
+"""The keypoints of YOLO pose, MoveNet and MMPose."""
+
+_OPENPOSE_ARMS = tuple(side + part for side in "RL" for part in ("Shoulder", "Elbow", "Wrist"))
+_OPENPOSE_LEGS = tuple(side + part for side in "RL" for part in ("Hip", "Knee", "Ankle"))
+_OPENPOSE_HEAD = ("REye", "LEye", "REar", "LEar")
+
+COCO_18 = Layout(
+    "coco_18",
+    "body",
+    ("Nose", "Neck", *_OPENPOSE_ARMS, *_OPENPOSE_LEGS, *_OPENPOSE_HEAD),
+    {
+        **{"hip_center": (8, 11), "spine": (2, 5, 8, 11), "shoulder_center": 1},
+        **{"head": (16, 17), "nose": 0},
+        **_pairs(shoulder=(5, 2), elbow=(6, 3), wrist=(7, 4)),
+        **_pairs(hip=(11, 8), knee=(12, 9), ankle=(13, 10)),
+    },
+)
+"""OpenPose's COCO model, and ROS4HRI's `Skeleton2D`, but for the sides of eyes and ears."""
+
+BODY_25 = Layout(
+    "body_25",
+    "body",
+    (
+        *("Nose", "Neck", *_OPENPOSE_ARMS, "MidHip", *_OPENPOSE_LEGS, *_OPENPOSE_HEAD),
+        *(side + part for side in "LR" for part in ("BigToe", "SmallToe", "Heel")),
+    ),
+    {
+        **COCO_18.named,
+        **{"hip_center": 8, "spine": (1, 8), "head": (17, 18)},
+        **_pairs(hip=(12, 9), knee=(13, 10), ankle=(14, 11), foot=(19, 22)),
+    },
+)
+"""OpenPose's default model."""
+
 BVH = Layout("bvh", "body", BODY_POINTS, {name: i for i, name in enumerate(BODY_POINTS)})
 """The named points themselves. BVH rigs vary, so their reader picks these out by joint name."""
 
@@ -215,7 +267,7 @@ HRI_FACE_DETECT = Layout(
 LAYOUTS = {
     layout.name: layout
     for layout in (
-        *(KINECT_V1, KINECT_V2, AZURE_KINECT, BLAZEPOSE, BVH),
+        *(KINECT_V1, KINECT_V2, AZURE_KINECT, BLAZEPOSE, COCO_17, COCO_18, BODY_25, BVH),
         *(KINECT_HD_FACE, FACE_MESH, FACE_MESH_IRIS, FACE_68, HRI_FACE_DETECT),
     )
 }

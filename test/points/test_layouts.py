@@ -26,11 +26,11 @@ def test_layouts_have_their_sensors_point_counts():
     assert counts == {
         **{"kinect_v1": 20, "kinect_v2": 25, "azure_kinect": 32, "blazepose": 33, "bvh": 21},
         **{"kinect_hd_face": 1347, "face_mesh": 468, "face_mesh_iris": 478, "face_68": 68},
-        "hri_face_detect": 70,
+        **{"hri_face_detect": 70, "coco_17": 17, "coco_18": 18, "body_25": 25},
     }
 
 
-@pytest.mark.parametrize("name", ["kinect_v1", "kinect_v2", "azure_kinect", "blazepose"])
+@pytest.mark.parametrize("name", ["kinect_v1", "kinect_v2", "azure_kinect", "blazepose", "coco_17"])
 def test_a_limb_joint_comes_from_the_sensors_joint_of_that_name(name):
     layout = LAYOUTS[name]
     for side in ("left", "right"):
@@ -38,6 +38,14 @@ def test_a_limb_joint_comes_from_the_sensors_joint_of_that_name(name):
             own = layout.points[layout.named[f"{part}_{side}"]].lower()
             assert part in own
             assert side in own
+
+
+@pytest.mark.parametrize("name", ["coco_18", "body_25"])
+def test_openposes_limb_joints_are_on_their_own_side(name):
+    layout = LAYOUTS[name]
+    for side in ("left", "right"):
+        for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle"):
+            assert layout.points[layout.named[f"{part}_{side}"]].lower() == side[0] + part
 
 
 def test_hd_face_points_are_those_that_the_sdk_names(data):
