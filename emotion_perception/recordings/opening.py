@@ -12,8 +12,6 @@ from emotion_perception.errors import InputError
 from emotion_perception.points.camera_pitch import parse_pitch
 from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.names import MODALITIES
-from emotion_perception.recordings.images.folders import STILLS
-from emotion_perception.recordings.images.opening import VIDEOS
 from emotion_perception.recordings.recording import ReadOptions, Recording, naming
 
 _BAGS, _IMAGES = ("bags.opening",), ("images.opening",)
@@ -26,9 +24,8 @@ _READERS: dict[str, tuple[str, ...]] = {
     ".json": ("kinect_json",),
     ".npy": ("npy",),
     **dict.fromkeys((".mcap", ".db3", ".bag", ".active", ".zstd"), _BAGS),
-    **dict.fromkeys((*STILLS, *VIDEOS), _IMAGES),
 }
-"""The modules to ask in turn, imported only then. All but the last may answer None."""
+"""The modules to ask in turn, imported only then. Any other suffix may be an image's."""
 
 _NO_OPTIONS = ReadOptions()
 
@@ -54,8 +51,11 @@ def _open(path: Path, options: ReadOptions) -> Recording:
             raise InputError("no such file")
         if not path.is_dir() and not (path.is_file() and path.stat().st_size):
             raise InputError("the file is empty, or is not a regular file")
-        for name in _FOLDERS if path.is_dir() else _READERS.get(path.suffix.lower(), ()):
+        for name in _FOLDERS if path.is_dir() else _READERS.get(path.suffix.lower(), _IMAGES):
             reader = importlib.import_module(f"{__package__}.{name}")
             if recording := reader.open_file(path, options):
                 return recording
-        raise InputError(f"unknown format: we read {' '.join(_READERS)} and their folders")
+        raise InputError(
+            "this is not a video or an image that FFmpeg can open, "
+            f"and the other formats end in {' '.join(_READERS)}"
+        )

@@ -3,6 +3,7 @@
 from emotion_perception.errors import EmotionPerceptionError
 
 try:
+    import av
     import cv2
     from ai_edge_litert import interpreter as litert
     from PIL import Image as pillow
@@ -11,4 +12,4 @@ except ImportError as error:
         f'images need the camera tracker ({error}): pip install ".[camera]"'
     ) from None
 
-__all__ = ["cv2", "litert", "pillow"]
+__all__ = ["av", "cv2", "litert", "pillow"]

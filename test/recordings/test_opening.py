@@ -66,7 +66,7 @@ def test_each_call_streams_from_the_start(tmp_path):
     [
         ("absent.csv", None, "no such file"),
         ("a.bvh", b"", "empty"),
-        ("a.xlsx", b"PK", "unknown format"),
+        ("a.xlsx", b"PK", "other formats end in"),
         ("a.csv", "time,é".encode("utf-16"), "UTF-8"),
         ("a.csv", b"a,b\n1,2\n", "HipCenter_x"),
         ("a.mcap", b"text", "not a bag"),

@@ -16,7 +16,7 @@ from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.merging import Merger
 from emotion_perception.points.names import Modality
 from emotion_perception.points.tf_tree import TransformTree
-from emotion_perception.recordings.bags.storage import Bag
+from emotion_perception.recordings.bags.storage import Bag, BagMessage
 
 logger = logging.getLogger(__name__)
 
@@ -53,9 +53,7 @@ class Playback:
         handlers = {**handlers, **{name: partial(_on_tf, tree, name) for name in tf_topics}}
         decoders = {topic: self._bag.decoder(topic) for topic in handlers}
         sound, time_ns = False, 0
-        read = 0
-        for topic, time_ns, raw in self._bag.records(handlers):
-            read += 1
+        for topic, time_ns, raw in self._records(handlers):
             faults = self._faults
             try:
                 message = decoders[topic](raw)
@@ -68,20 +66,26 @@ class Playback:
                 yield tree.with_up(frame), time_ns
         last = flush()
         yield from ((tree.with_up(frame), time_ns) for frame in last)
-        damage = self._bag.damage()
         if not (sound or last):
-            raise InputError(
-                f"none of the bag's messages can be read: {damage or self._first_fault}"
-            )
-        if damage:
-            lost = self._bag.count(handlers) - read
-            counted = f", and lost at least {lost}" if lost > 0 else ""
-            logger.warning("%s: %s. Read %d messages%s", self._bag.path, damage, read, counted)
+            raise InputError(f"none of the bag's messages can be read: {self._first_fault}")
         if self._faults:
             logger.warning(
                 "%s: skipped %d bad messages, wholly or in part. The first: %s",
                 *(self._bag.path, self._faults, self._first_fault),
             )
+
+    def _records(self, topics: Collection[str]) -> Iterator[BagMessage]:
+        """Warn of damage after the last record, or when the reader stops early."""
+        read, lost = 0, 0
+        try:
+            for record in self._bag.records(topics):
+                read += 1
+                yield record
+            lost = self._bag.count(topics) - read
+        finally:
+            if damage := self._bag.damage():
+                counted = f", and lost at least {lost}" if lost > 0 else ""
+                logger.warning("%s: %s. Read %d messages%s", self._bag.path, damage, read, counted)
 
     def _stand_in_ns(self, topic: str, message: Any, time_ns: int) -> int:
         header = getattr(message, "header", None)

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import dataclasses
 import hashlib
+import itertools
 import json
 import logging
 import os
-import tempfile
+import threading
 import zipfile
 from collections.abc import Callable, Generator, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
+from emotion_perception.outputs import scratch_folder
 from emotion_perception.points.frames import Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import find_layout
 from emotion_perception.points.names import Modality
@@ -26,10 +28,6 @@ from emotion_perception.tracking.networks.weights import cache_folder
 logger = logging.getLogger(__name__)
 
 _ARRAYS = ("positions", "confidences", "embedding", "box", "head")
-_MEMBER = "frames"
-_COMPLETE = b"complete"
-"""The archive's comment, unless its reader stopped early and it holds only the first frames."""
-
 _BLOCK_BYTES = 4096
 _unswept_bytes: dict[Path, int] = {}
 """By folder, what this process has written since it last looked at the folder's size."""
@@ -57,18 +55,27 @@ def cached(
     known, complete = yield from _replay(entry)
     if complete:
         return
-    draft = _Draft(entry, options.cache_mb * 2**20)
-    try:
-        for number, frame in enumerate(track()):
-            draft.add(frame)
-            if number >= known:
-                yield frame
-        draft.commit(_COMPLETE)
-    except GeneratorExit:
-        draft.commit(b"")
-        raise
-    finally:
-        draft.discard()
+    with closing(_Draft(entry, options.cache_mb * 2**20)) as draft:
+        frames = _started(track)
+        try:
+            for number in itertools.count():
+                with draft.noting_warnings():
+                    frame = next(frames, None)
+                if frame is None:
+                    break
+                draft.add(frame)
+                if number >= known:
+                    yield frame
+        except GeneratorExit:
+            with draft.noting_warnings():
+                frames.close()
+            draft.commit(complete=False)
+            raise
+        draft.commit(complete=True)
+
+
+def _started(track: Callable[[], Iterator[Frame]]) -> Generator[Frame, None, None]:
+    yield from track()
 
 
 def _key(path: Path, options: ReadOptions) -> str:
@@ -90,20 +97,21 @@ def _tracker_version() -> str:
 
 
 def _replay(entry: Path) -> Generator[Frame, None, tuple[int, bool]]:
-    """Yield an entry's frames, if it is sound. Return their count, and whether they are all."""
+    """Repeat an entry's warnings and frames. Return their count, and whether they are all."""
     count = 0
-    with (
-        suppress(OSError, EOFError, KeyError, zipfile.BadZipFile),
-        zipfile.ZipFile(entry) as archive,
-    ):
+    # zipfile meets damage with errors of many kinds. Whatever is missing is tracked again.
+    with suppress(Exception), zipfile.ZipFile(entry) as archive:
         if archive.testzip() is None:
+            complete, warnings = json.loads(archive.read("summary"))
+            for text in warnings:
+                logger.warning("%s", text)
             with suppress(OSError):
                 os.utime(entry)
-            with archive.open(_MEMBER) as file:
+            with archive.open("frames") as file:
                 while line := file.readline():
                     yield _read_frame(line, file)
                     count += 1
-            return count, archive.comment == _COMPLETE
+            return count, complete
     return count, False
 
 
@@ -140,56 +148,63 @@ def _frame_bytes(frame: Frame) -> bytes:
     return f"{line}\n".encode() + numbers
 
 
-class _Draft:
+class _Draft(logging.Handler):
     """An entry being written. If the disk fails or the entry outgrows the cache, it gives up."""
 
     def __init__(self, entry: Path, limit_bytes: int) -> None:
+        super().__init__(logging.WARNING)
         self._entry, self._limit_bytes, self._bytes = entry, limit_bytes, _BLOCK_BYTES
-        self._open = ExitStack()
-        self._scratch: Path | None = None
-        try:
+        self._warnings: list[str] = []
+        self._stack, self._thread, self._writing = ExitStack(), 0, True
+        with self._giving_up():
             entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            handle, name = tempfile.mkstemp(".partial", dir=entry.parent)
-            self._scratch = Path(name)
-            file = self._open.enter_context(os.fdopen(handle, "wb"))
-            self._archive = self._open.enter_context(zipfile.ZipFile(file, "w"))
-            self._file = self._open.enter_context(
-                self._archive.open(_MEMBER, "w", force_zip64=True)
-            )
-        except OSError as error:
-            self._fail(error)
+            self._scratch = self._stack.enter_context(scratch_folder(entry.parents[1])) / "entry"
+            self._archive = self._stack.enter_context(zipfile.ZipFile(self._scratch, "w"))
+            member = self._archive.open("frames", "w", force_zip64=True)
+            self._file = self._stack.enter_context(member)
+
+    @contextmanager
+    def noting_warnings(self) -> Iterator[None]:
+        """Keep what this thread warns of meanwhile, since it holds for each later reading."""
+        self._thread, ours = threading.get_ident(), logging.getLogger("emotion_perception")
+        ours.addHandler(self)
+        try:
+            yield
+        finally:
+            ours.removeHandler(self)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        if record.thread == self._thread and not record.name.endswith(("weights", "jit")):
+            self._warnings.append(record.getMessage())
 
     def add(self, frame: Frame) -> None:
-        try:
-            if self._scratch:
-                self._bytes += self._file.write(_frame_bytes(frame))
-        except OSError as error:
-            self._fail(error)
+        with self._giving_up():
+            self._bytes += self._file.write(_frame_bytes(frame)) if self._writing else 0
         if self._bytes > self._limit_bytes:
-            self.discard()
+            self.close()
 
-    def commit(self, comment: bytes) -> None:
-        try:
-            if self._scratch:
-                self._archive.comment = comment
-                self._open.close()
+    def commit(self, *, complete: bool) -> None:
+        """Publish the entry. An incomplete one holds the first frames."""
+        with self._giving_up():
+            if self._writing:
+                self._file.close()
+                self._archive.writestr("summary", json.dumps([complete, self._warnings]))
+                self._archive.close()
                 self._scratch.replace(self._entry)
-                self._scratch = None
                 _sweep(self._entry.parent, self._bytes, self._limit_bytes)
+
+    def close(self) -> None:
+        self._writing = False
+        with suppress(OSError, ValueError):
+            self._stack.close()
+
+    @contextmanager
+    def _giving_up(self) -> Iterator[None]:
+        try:
+            yield
         except OSError as error:
-            self._fail(error)
-
-    def discard(self) -> None:
-        with suppress(OSError):
-            self._open.close()
-        if self._scratch:
-            with suppress(OSError):
-                self._scratch.unlink()
-            self._scratch = None
-
-    def _fail(self, error: OSError) -> None:
-        _warn_once(f"tracked points are not cached in {self._entry.parent}: {error.strerror}")
-        self.discard()
+            _warn_once(f"tracked points are not cached in {self._entry.parent}: {error.strerror}")
+            self.close()
 
 
 @cache

@@ -4,13 +4,17 @@ from __future__ import annotations
 
 import json
 import re
+from collections.abc import Iterable
 from dataclasses import fields
 from pathlib import Path
 
 from emotion_perception.errors import InputError
 from emotion_perception.tracking.camera import Intrinsics
 
-STILLS = (".jpg", ".jpeg", ".png", ".bmp", ".tif", ".tiff", ".webp")
+STILLS = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".jp2", ".png", ".bmp", ".tif", ".tiff", ".webp"),
+    *(".avif", ".heic", ".heif", ".ppm", ".pgm", ".pnm", ".tga"),
+)
 
 
 def colour_files(folder: Path) -> list[Path]:
@@ -34,11 +38,11 @@ def depth_files(folder: Path, colours: list[Path]) -> list[Path | None]:
     return list(depths)
 
 
-def intrinsics_from_file(data: bytes) -> Intrinsics:
-    """Read the bytes of a camera.json."""
+def read_intrinsics(path: Path) -> Intrinsics:
+    """Read a camera.json."""
     names = [field.name for field in fields(Intrinsics)]
     try:
-        width, height, *others = map(json.loads(data).__getitem__, names)
+        width, height, *others = map(json.loads(path.read_bytes()).__getitem__, names)
         return Intrinsics(int(width), int(height), *map(float, others))
     except (ValueError, LookupError, TypeError, AttributeError, OverflowError, RecursionError):
         raise InputError(f"it must be a JSON object with the numbers {', '.join(names)}") from None
@@ -50,7 +54,11 @@ def _subfolder(folder: Path, *names: str) -> Path | None:
     return min(found, default=None)
 
 
+def numbered(files: Iterable[Path]) -> list[Path]:
+    """Sort files with 2.png before 10.png, and leave out hidden ones."""
+    shown = (file for file in files if not file.name.startswith("."))
+    return sorted(shown, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(24), file.name))
+
+
 def _image_files(folder: Path) -> list[Path]:
-    """The images in a folder, with 2.png before 10.png."""
-    files = (f for f in folder.iterdir() if f.suffix.lower() in STILLS and f.name[0] != ".")
-    return sorted(files, key=lambda file: re.sub(r"\d+", lambda n: n[0].zfill(24), file.name))
+    return numbered(file for file in folder.iterdir() if file.suffix.lower() in STILLS)

@@ -1,3 +1,4 @@
+import logging
 from itertools import islice
 
 import numpy as np
@@ -84,6 +85,32 @@ def test_a_failure_leaves_nothing(video, folder):
     with pytest.raises(InputError):
         list(video.read())
     assert not list(folder.iterdir())
+
+
+@pytest.mark.parametrize("stop", [None, 2])
+def test_the_second_reading_gives_the_same_warnings(video, caplog, stop):
+    def track():
+        video.runs += 1
+        try:
+            yield from FRAMES
+        finally:
+            logging.getLogger("emotion_perception.recordings").warning("it is damaged")
+
+    for _ in range(2):
+        for _ in islice(cached(video.path, ReadOptions(), track), stop):
+            logging.getLogger("emotion_perception.pipeline").warning("not the file's fault")
+    assert caplog.messages.count("it is damaged") == 2
+    assert caplog.messages.count("not the file's fault") == 2 * len(FRAMES[:stop])
+    assert video.runs == 1
+
+
+def test_no_damaged_byte_of_an_entry_changes_the_frames(video, folder):
+    list(video.read())
+    (entry,) = folder.iterdir()
+    sound = entry.read_bytes()
+    for at in (*range(70), *range(len(sound) - 200, len(sound))):
+        entry.write_bytes(sound[:at] + bytes([sound[at] ^ 0x55]) + sound[at + 1 :])
+        assert described(video.read()) == described(FRAMES)
 
 
 @pytest.mark.parametrize("damage", [lambda b: b[:3000], lambda b: b[:3000] + b"1234" + b[3004:]])

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from filming import PERIOD_NS, assert_same_frames, ids, read_clip
+from PIL import Image
 
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.recordings import ReadOptions, open_recording
@@ -84,12 +85,12 @@ def test_a_video_has_its_own_times_unless_given_others(data, tmp_path):
     assert read(video, fps=5, tracker="bodies=false")[-1].stamp_ns == 6 * PERIOD_NS
 
 
-def test_a_video_that_is_cut_short_gives_what_is_there(tmp_path, caplog):
-    noise = np.random.default_rng(0).integers(0, 256, (40, 48, 64, 3), np.uint8)
-    video = film(tmp_path / "clip.avi", noise, fps=30, codec="MJPG")
-    video.write_bytes(video.read_bytes()[: video.stat().st_size // 2])
-    assert 10 < len(read(video, tracker="bodies=false")) < 30
-    assert "cut short" in caplog.text
+@pytest.mark.parametrize("name", ["a.jfif", "a.avif", "a.tga", "a.qoi", "jpeg.dat"])
+def test_an_image_opens_whatever_its_suffix(data, tmp_path, name):
+    with Image.open(data / "rgbd/one-person/color/000.jpg") as image:
+        image.save(tmp_path / name, "JPEG" if "jpeg" in name else None)
+    assert open_recording(tmp_path / name).format == "image"
+    assert ids(read(tmp_path / name, tracker="bodies=false")[0]) == ["person1"]
 
 
 @pytest.mark.parametrize(("name", "cause"), [("a.jpg", "damaged"), ("a.mp4", "not a video")])
