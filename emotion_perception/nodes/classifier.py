@@ -16,6 +16,7 @@ from emotion_perception.msg import Emotion
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
+from emotion_perception.nodes.inputs.input import is_live
 from emotion_perception.nodes.inputs.streams import FrameStream, SegmentStream
 from emotion_perception.nodes.markers import MarkerOutput
 from emotion_perception.nodes.people import PeopleOutput
@@ -116,7 +117,10 @@ class ClassifierNode(ManagedNode):
         before = self._sequence
         for message in self._merger.pop(now_s):
             self._sequence = message.sequence
-            self._step(message)
+            source = self._faces if isinstance(message, Frame) else self._segments
+            # It may have been waiting for the other topic when the process was suspended.
+            if not (is_live(message) and source.is_stale(message.stamp_ns)):
+                self._step(message)
         if self._sequence != before:
             self._progress.publish(UInt64(data=self._sequence))
 

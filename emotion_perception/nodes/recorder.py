@@ -12,6 +12,7 @@ from typing import Any
 import rclpy
 from rclpy.exceptions import InvalidNamespaceException
 from rclpy.executors import SingleThreadedExecutor
+from rclpy.parameter import Parameter
 from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
@@ -40,7 +41,9 @@ class RecorderNode(ManagedNode):
     SETTINGS = (InputSettings,)
 
     def __init__(self, **options: Any) -> None:
-        super().__init__("recorder", **options)
+        # A frame that is late still belongs in its take.
+        patient = Parameter("max_delay_s", value=3600.0)
+        super().__init__("recorder", parameter_overrides=[patient], **options)
         self.frames: deque[Frame] = deque()
         self._merger: Merger[Frame] = Merger(joins_late=True)
         self._people: dict[str, int] = {}

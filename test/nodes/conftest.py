@@ -79,6 +79,7 @@ def running(tmp_path_factory, models):
 @pytest.fixture
 def pipeline(running):
     """A graph with a segmenter and a classifier, which a module's tests use in turn."""
+    running.begin_test("segmenter", "classifier")
     yield running
     running.tidy()
 

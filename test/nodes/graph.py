@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 from unittest import mock
 
+import psutil
 import pytest
 
 if platform.machine() != "x86_64":
@@ -39,6 +40,10 @@ PATIENT = {"max_delay_s": 3600, "input_timeout_s": 3600}
 
 TIMEOUT_S = 45
 """Only a failure waits this long. The time starts again whenever a node has compiled a kernel."""
+
+_TIDY_S, _EXIT_S = 4, 8
+"""What a test that has timed out gets for tidying up, and its nodes for ending. So it fails
+within a minute."""
 
 LARGE_IMAGES = dict.fromkeys(
     ("FASTDDS_DEFAULT_PROFILES_FILE", "FASTRTPS_DEFAULT_PROFILES_FILE"),
@@ -92,6 +97,7 @@ class Graph:
         self._publishers = {}
         self._undo = contextlib.ExitStack()
         self._statuses = {}
+        self._give_up_s = math.inf
         self.node.create_subscription(DiagnosticArray, "/diagnostics", self._on_diagnostics, 100)
 
     def start(self, name, *ros_arguments, prefix=(), **parameters):
@@ -129,7 +135,8 @@ class Graph:
                 checked_s, logs = now_s, "\n".join(map(self.log, self.processes))
                 if compiled != (compiled := logs.count("[cache] data saved")):
                     began_s = now_s
-                if now_s > began_s + TIMEOUT_S:
+                if now_s > min(began_s + TIMEOUT_S, self._give_up_s):
+                    self._give_up_s = min(now_s + _TIDY_S, self._give_up_s)
                     lines = [line for line in logs.splitlines() if "[cache]" not in line]
                     pytest.fail("\n".join(["Timed out", *lines]))
             self.executor.spin_once(0.02)
@@ -221,6 +228,12 @@ class Graph:
         self.wait(lambda: not any(map(self.node.count_publishers, POINTS.values())))
         self.spin(0.3)
 
+    def begin_test(self, *names):
+        """For a graph that tests share: fail at once if one of these nodes has died."""
+        self._give_up_s = math.inf
+        for name in names:
+            assert self.processes[name].poll() is None, self.log(name)
+
     def undo(self):
         self._publishers.clear()
         self._undo.close()
@@ -257,15 +270,20 @@ class Graph:
 
 
 def _end(processes):
+    alive = [psutil.Process(process.pid) for process in processes if process.poll() is None]
+    children = [child for process in alive for child in process.children()]
     for process in processes:
         process.send_signal(signal.SIGCONT)  # A test that failed may have left it stopped.
         process.send_signal(signal.SIGINT)
-    end_s = time.monotonic() + 10
+    end_s = time.monotonic() + _EXIT_S
     for process in processes:
         with contextlib.suppress(subprocess.TimeoutExpired):
             process.wait(max(end_s - time.monotonic(), 0))
         process.kill()
         process.wait()
+    for child in children:  # The nodes of a launch that had to be killed.
+        with contextlib.suppress(psutil.NoSuchProcess):
+            child.kill()
 
 
 def gone(emotions):

@@ -4,6 +4,8 @@ import array
 import copy
 import dataclasses
 import itertools
+import signal
+import time
 
 import acting
 import psutil
@@ -65,6 +67,32 @@ def test_a_face_alone_is_read_and_is_gone_when_its_sensor_dies(pipeline, smiling
     pipeline.set_for_test("classifier", 3600, input_timeout_s=0.5)
 
     assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+
+
+def test_a_classifier_that_was_suspended_drops_what_it_missed(pipeline, smiling):
+    pipeline.set_for_test("classifier", 3600, max_delay_s=0.5)
+    emotions, frames = pipeline.listen("emotion"), itertools.cycle(smiling)
+
+    def film(until):
+        def step():
+            pipeline.send([dataclasses.replace(next(frames), stamp_ns=time.time_ns())], 0.05)
+            return until()
+
+        pipeline.wait(step)
+        return time.time_ns()
+
+    def verdicts_after(stamp_ns):
+        stamps = (stamp_from_message(each.header.stamp) for each in emotions if each.tracked)
+        return [each for each in stamps if each > stamp_ns]
+
+    stopped_ns = film(lambda: emotions) + NS_PER_S
+    pipeline.processes["classifier"].send_signal(signal.SIGSTOP)
+    resumed_ns = film(lambda: time.time_ns() > stopped_ns + 6 * NS_PER_S)
+    pipeline.processes["classifier"].send_signal(signal.SIGCONT)
+    film(lambda: verdicts_after(resumed_ns))
+
+    assert min(verdicts_after(stopped_ns)) > resumed_ns - 3 * NS_PER_S
+    assert int(pipeline.status("classifier")[1]["dropped"]) > 0
 
 
 def test_zero_and_stuck_stamps_are_filled_which_is_said_once(pipeline, angry):
@@ -166,6 +194,18 @@ def test_two_publishers_on_one_input_are_named(pipeline, angry):
 
     assert message == "2 publishers on /bodies: /watcher, /watcher"
     assert pipeline.status("segmenter", "tracking")
+
+
+def test_the_classifier_names_two_publishers_of_faces_though_nobody_is_left(pipeline, smiling):
+    pipeline.send(smiling[:1])
+    second = pipeline.node.create_publisher(TYPES["faces"], "faces", 1)
+    try:
+        second.publish(build.frame(Frame("face", 900 * NS_PER_S)))
+        message, _ = pipeline.status("classifier", "2 publishers")
+    finally:
+        pipeline.node.destroy_publisher(second)
+
+    assert message == "2 publishers on /faces: /watcher, /watcher"
 
 
 def test_diagnostics_tell_an_empty_view_from_tracking(pipeline, angry):

@@ -25,6 +25,7 @@ def shared(tmp_path_factory):
 @pytest.fixture
 def tracking(shared):
     """A function that activates the module's node afresh, with these parameters."""
+    shared.begin_test(NODE)
 
     def activate(**parameters):
         if shared.state(NODE) == "active":

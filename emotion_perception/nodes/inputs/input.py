@@ -12,8 +12,10 @@ from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rclpy.serialization import deserialize_message
 from rclpy.subscription import Subscription
 
+from emotion_perception.messages import stamp_from_message
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, describe
+from emotion_perception.nodes.inputs.stalls import StallGuard
 from emotion_perception.nodes.inputs.stamps import StampFiller
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import NS_PER_S
@@ -81,6 +83,7 @@ class Input:
         self._work = node.create_guard_condition(self._on_work)
         warning = f"Stamps on {self.name} are zero or stuck: using the time of receipt"
         self._stamps = StampFiller(lambda: node.warn("stamps", warning))
+        self._stalls = StallGuard(TICK_S, time.monotonic())
         self._subscription = self._subscribe()
         node.inputs.append(self)
 
@@ -112,6 +115,10 @@ class Input:
         """The current message's stamp. A zero or stuck one is replaced, by its time of receipt."""
         return self._stamps.fill(stamp_ns, self.received_ns)
 
+    def is_stale(self, stamp_ns: int) -> bool:
+        """Whether a message with this stamp grew too old while the process stood still."""
+        return self._stalls.is_stale(stamp_ns, time.monotonic(), self._max_delay_s)
+
     def skip_person(self, cause: str) -> None:
         """Count and report one person who was left out of the current message."""
         self.tally.skipped_people += 1
@@ -121,6 +128,7 @@ class Input:
     def tick(self) -> None:
         """Match the publishers' reliability, and count the time without messages."""
         self.silent_s += TICK_S
+        self._stalls.wake(time.monotonic(), self._max_delay_s)
         if self._reliability() != self._subscription.qos_profile.reliability:
             self.resubscribe()
 
@@ -135,6 +143,10 @@ class Input:
             self._node.inputs.remove(self)
             self._node.destroy_subscription(self._subscription)
             self._node.destroy_guard_condition(self._work)
+
+    @property
+    def _max_delay_s(self) -> float:
+        return self._node.parameters[InputSettings].max_delay_s
 
     def _is_our_type(self, type_name: str) -> bool:
         return type_name.endswith(f"/msg/{self.message_type.__name__}")
@@ -181,10 +193,9 @@ class Input:
         ros_ns = max(self._node.now_ns() - queued_ns, 0)
         out_of_order = 0 <= self.received_ns - ros_ns <= queued_ns
         self.received_ns = self.received_ns + 1 if out_of_order else ros_ns
-        max_delay_ns = self._node.parameters[InputSettings].max_delay_s * NS_PER_S
         try:
             message = deserialize_message(data, message_type)
-            if queued_ns > max_delay_ns and _is_live(message):
+            if self._is_late(message, queued_ns) and is_live(message):
                 self.tally.dropped += 1
                 self._node.warn("late", f"Overloaded: dropping old messages on {self.name}")
                 return
@@ -196,7 +207,20 @@ class Input:
         else:
             self.tally.count_handled(received_ns)
 
+    def _is_late(self, message: Any, queued_ns: int) -> bool:
+        if queued_ns > self._max_delay_s * NS_PER_S:
+            return True
+        # An array of markers has a header in each marker.
+        header = getattr((getattr(message, "markers", None) or [message])[0], "header", None)
+        if header is None:
+            return False
+        stamp_ns = stamp_from_message(header.stamp)
+        if self.is_stale(stamp_ns):
+            return True
+        self._stalls.accept(stamp_ns, time.monotonic())
+        return False
 
-def _is_live(message: Any) -> bool:
+
+def is_live(message: Any) -> bool:
     """A replay's messages and a stream's end are never too old. Images have neither field."""
     return not (getattr(message, "sequence", 0) or getattr(message, "end_of_stream", False))
