@@ -16,6 +16,6 @@ float32 rate_hz
 # The names of each frame's points.
 string[] points
 
-# x y z for each point of each frame, in optical axes. NaN for a missing point.
+# x y z for each point of each frame, in the optical axes of a level camera. NaN for a missing point.
 # The frames end at `end`. They may begin before `start`, with what led up to the movement.
 float32[] positions

@@ -72,7 +72,7 @@ class ClassifierNode(ManagedNode):
         if self.configured and isinstance(settings, ModelSettings):
             self._change_models(settings)
         elif self.active and isinstance(settings, ClassifierSettings):
-            self._classifier.settings = settings
+            self._classifier.configure(settings)
         elif self.active and isinstance(settings, MergeSettings):
             self._merger.max_wait_s = settings.max_wait_s
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping
+from operator import attrgetter
 
 from emotion_perception.models.file import warm_up
 from emotion_perception.models.model import Model
@@ -20,6 +21,8 @@ from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import Step
 
 Message = Segments | Observations
+
+_adaptation = attrgetter("adapt", "baseline_start_s", "baseline_s")
 
 
 class Classifier:
@@ -65,6 +68,13 @@ class Classifier:
             self.models.pop(source, None)
         for person in self.people.values():
             person.evidence.pop(source, None)
+
+    def configure(self, settings: ClassifierSettings) -> None:
+        """Change the settings. A change in how models adapt makes them start again on everyone."""
+        if _adaptation(settings) != _adaptation(self.settings):
+            for person in self.people.values():
+                person.evidence.clear()
+        self.settings = settings
 
     def step(self, message: Message) -> Output:
         """Take the next message. Return what is to be published now."""

@@ -229,6 +229,17 @@ def test_without_adapting_a_face_reads_the_same_whatever_came_before(run):
     assert after("happy", classifier=settings) == after("angry", classifier=settings)
 
 
+def test_adapting_can_be_turned_off_while_someone_is_in_view(models):
+    def after(emotion):
+        pipeline = Pipeline(models)
+        for frame in holding("face", emotion, 4.5):
+            pipeline.step(frame)
+        pipeline.classifier.configure(ClassifierSettings(adapt=False, smoothing_s=0))
+        return list(pipeline.run(holding("face", "sad", 6, start_s=7)))[-2].probabilities
+
+    assert after("happy") == after("angry")
+
+
 def test_a_baseline_is_fitted_once_on_its_span_alone(models, monkeypatch):
     predictor, spans = models["face"].predictor, []
     monkeypatch.setattr(predictor, "fit_baseline", lambda clip: spans.append(len(clip)))
