@@ -17,7 +17,7 @@ from emotion_perception.messages.types import (
     TF_TYPE,
     generated_class,
 )
-from emotion_perception.pipeline.placing import Head
+from emotion_perception.pipeline.placing import HeadFrame
 from emotion_perception.pipeline.results import (
     NOWHERE,
     Emotion,
@@ -88,7 +88,9 @@ class MessageBuilder:
             arousal=float(emotion.arousal),
         )
 
-    def people(self, people: People, heads: Mapping[str, Head], *, with_frames: bool = True) -> Any:
+    def people(
+        self, people: People, heads: Mapping[str, HeadFrame], *, with_frames: bool = True
+    ) -> Any:
         """Make a `People`. `heads` holds, by id, the heads whose place is known."""
         return self._class("emotion_perception/msg/People")(
             header=self.header(people.stamp_ns, people.frame_id),
@@ -107,7 +109,7 @@ class MessageBuilder:
             label=event.label,
         )
 
-    def head_frames(self, heads: Iterable[Head]) -> Any:
+    def head_frames(self, heads: Iterable[HeadFrame]) -> Any:
         """Make a `TFMessage`."""
         transforms = [
             self._class("geometry_msgs/msg/TransformStamped")(
@@ -147,7 +149,9 @@ class MessageBuilder:
             head=self._floats(person.head),
         )
 
-    def _person(self, person: Person, head: Head | None, stamp_ns: int, with_frame: bool) -> Any:
+    def _person(
+        self, person: Person, head: HeadFrame | None, stamp_ns: int, with_frame: bool
+    ) -> Any:
         cues, location = person.cues, person.cues.location
         position = self._class("geometry_msgs/msg/PointStamped")(
             header=self.header(*(head.stamp_ns, head.parent) if head else (stamp_ns, "")),

@@ -10,7 +10,7 @@ from diagnostic_msgs.msg import DiagnosticStatus
 from emotion_perception.nodes.base.driver import DriverNode, load_tracker
 from emotion_perception.nodes.base.managed import Report
 from emotion_perception.nodes.inputs.health import Throughput
-from emotion_perception.nodes.inputs.input import Tally
+from emotion_perception.nodes.inputs.input import MessageCounts
 from emotion_perception.nodes.presets import NODE_SETTINGS
 from emotion_perception.nodes.settings import KinectV1Settings
 from emotion_perception.settings import Settings
@@ -39,7 +39,7 @@ class KinectV1Node(DriverNode):
     def start(self) -> None:
         self._tracker = load_tracker(self.parameters[TrackerSettings])
         self.offer(self._tracker.settings.modalities)
-        self._tally = Tally()
+        self._tally = MessageCounts()
         self._throughput = Throughput([self._tally])
         self._told = WAITING
         serial = self.parameters[KinectV1Settings].serial

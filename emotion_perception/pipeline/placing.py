@@ -11,7 +11,7 @@ from emotion_perception.points.tf_tree import TransformTree
 from emotion_perception.points.transforms import Transform
 
 
-class Head(NamedTuple):
+class HeadFrame(NamedTuple):
     """A head's own frame, with x forward, y left and z up."""
 
     frame_id: str
@@ -20,7 +20,7 @@ class Head(NamedTuple):
     transform: Transform
 
 
-def place_heads(people: People, tree: TransformTree, target_frame: str) -> dict[str, Head]:
+def place_heads(people: People, tree: TransformTree, target_frame: str) -> dict[str, HeadFrame]:
     """The heads with a position, by id. One stays in its sensor's frame if tf lacks the target."""
     heads = {}
     for person in people.people:
@@ -32,5 +32,5 @@ def place_heads(people: People, tree: TransformTree, target_frame: str) -> dict[
         parent, transform = location.frame_id, Transform(location.position, rotation)
         if target_frame and (to_target := tree.lookup(target_frame, parent, location.stamp_ns)):
             parent, transform = target_frame, to_target @ transform
-        heads[person.id] = Head(f"head_{person.id}", parent, location.stamp_ns, transform)
+        heads[person.id] = HeadFrame(f"head_{person.id}", parent, location.stamp_ns, transform)
     return heads

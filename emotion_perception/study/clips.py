@@ -36,7 +36,7 @@ _SLACK_S = 0.002
 
 
 @dataclass
-class Appearance:
+class Visit:
     """One track of a recording, cleaned."""
 
     track: Track
@@ -65,7 +65,7 @@ class Appearance:
         return replace(clip, windows=windows, jitter=self.jitters[span[-1]])
 
 
-def find_appearances(frames: Iterable[Frame]) -> list[Appearance]:
+def find_appearances(frames: Iterable[Frame]) -> list[Visit]:
     """Follow and segment everyone in a recording, with the stages of the live pipeline."""
     segmenter = Segmenter()
     followers = {"body": segmenter.follower, "face": Follower("face")}
@@ -81,7 +81,7 @@ def find_appearances(frames: Iterable[Frame]) -> list[Appearance]:
         for track, window in segmenter.windows(seen) if frame.modality == "body" else ():
             windows[track].append(slice(window.first, window.last + 1))
     return [
-        Appearance(
+        Visit(
             track,
             origin_ns or 0,
             replace(concatenate(own), windows=tuple(windows[track])),
@@ -91,7 +91,7 @@ def find_appearances(frames: Iterable[Frame]) -> list[Appearance]:
     ]
 
 
-def cut_clips(appearances: Sequence[Appearance], row: Row) -> dict[Modality, Clip]:
+def cut_clips(appearances: Sequence[Visit], row: Row) -> dict[Modality, Clip]:
     """The row's person, in each modality that shows them."""
     runs = [(run, span) for run in appearances if (span := run.span(row))]
     ids = {row.person_id} if row.person_id else _whom(runs, row)
@@ -114,7 +114,7 @@ def make_clip(modality: Modality, positions: Points, space: Space, jitter: float
     return Clip(modality, positions, space, jitter, windows)
 
 
-def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> set[str]:
+def _whom(runs: Sequence[tuple[Visit, range]], row: Row) -> set[str]:
     """The ids of the one steady presence, which a tracker may have renamed along the way."""
     times: defaultdict[str, list[tuple[int, int]]] = defaultdict(list)
     seen: Counter[str] = Counter()
@@ -140,7 +140,7 @@ def _whom(runs: Sequence[tuple[Appearance, range]], row: Row) -> set[str]:
     return chosen
 
 
-def _contents(appearances: Sequence[Appearance]) -> str:
+def _contents(appearances: Sequence[Visit]) -> str:
     runs = [run for run in appearances if run.clip]
     if not runs:
         return "a body needs three frames or more"

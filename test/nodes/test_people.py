@@ -14,7 +14,7 @@ from tf2_msgs.msg import TFMessage
 
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.nodes.inputs.streams import FrameStream
-from emotion_perception.pipeline.placing import Head
+from emotion_perception.pipeline.placing import HeadFrame
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.transforms import Transform, about_axis
 
@@ -39,10 +39,12 @@ def xyz(point):
 def mount_camera(graph, axis, degrees_at):
     """Publish a camera on a neck that turns, and return the publisher that latches the mount."""
     static = graph.node.create_publisher(TFMessage, "/tf_static", LATCHED)
-    static.publish(build.head_frames([Head("camera", "neck", 0, OPTICAL)]))
+    static.publish(build.head_frames([HeadFrame("camera", "neck", 0, OPTICAL)]))
     graph.wait(static.get_subscription_count)
     for time_s, degrees in degrees_at.items():
-        neck = Head("neck", "base_link", time_s * NS_PER_S, about_axis(axis, math.radians(degrees)))
+        neck = HeadFrame(
+            "neck", "base_link", time_s * NS_PER_S, about_axis(axis, math.radians(degrees))
+        )
         graph.publish("/tf", build.head_frames([neck]))
     graph.spin(0.5)
     return static

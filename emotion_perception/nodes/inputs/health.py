@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from diagnostic_msgs.msg import DiagnosticStatus
 
 from emotion_perception.nodes.base.managed import ManagedNode, Report
-from emotion_perception.nodes.inputs.input import Input, Tally
+from emotion_perception.nodes.inputs.input import Input, MessageCounts
 
 _WRONG_TOPIC_S = 3.0
 """Longer than discovery usually takes."""
@@ -17,16 +17,16 @@ _WRONG_TOPIC_S = 3.0
 class Throughput:
     """Reports the rate, counts and latency of messages, and warns of dropped ones."""
 
-    def __init__(self, tallies: Sequence[Tally]) -> None:
+    def __init__(self, tallies: Sequence[MessageCounts]) -> None:
         self._tallies = tallies
-        self.total = Tally()
+        self.total = MessageCounts()
         """The sum of the tallies, at the last report."""
         self._reported_s = time.monotonic()
 
     def report(self, people: int, **more: object) -> Report:
         """Describe the time since the last report. `more` is added to the values."""
         before, now_s = self.total, time.monotonic()
-        total = self.total = Tally()
+        total = self.total = MessageCounts()
         for tally in self._tallies:
             total.handled += tally.handled
             total.dropped += tally.dropped

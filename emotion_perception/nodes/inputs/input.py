@@ -30,7 +30,7 @@ _SPARE_DEPTH = 8
 
 
 @dataclass(slots=True)
-class Tally:
+class MessageCounts:
     """Counts a topic's messages. Each is handled, dropped or skipped."""
 
     handled: int = 0
@@ -66,7 +66,7 @@ class Input:
     ) -> None:
         self.name = node.resolve_topic_name(topic)
         self.message_type = message_type
-        self.tally = Tally()
+        self.tally = MessageCounts()
         self.fault = ""
         """What was wrong with the last malformed message."""
         self.received_ns = 0
