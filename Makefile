@@ -29,7 +29,7 @@ bench:
 	$(RUN) python -m benchmarks $(DATA) $(if $(ONLY),--only $(ONLY))
 
 soak:
-	$(RUN) python -m benchmarks.soak
+	$(RUN) python -m benchmarks.soak $(DATA) $(if $(ONLY),--only $(ONLY))
 
 clean:
 	rm -rf .local

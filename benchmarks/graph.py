@@ -10,12 +10,14 @@ import time
 from typing import Any
 
 import numpy as np
+from emotion_perception.msg import People
 
 from benchmarks import graph_relay
 from benchmarks.graph_sensor import DEMO_FPS, Graph, open_graph, scene, send, stamp_ns
 from benchmarks.measuring import duration, within
 from benchmarks.tables import line, table
 from emotion_perception.messages import stamp_from_message
+from emotion_perception.nodes import topics
 from emotion_perception.nodes.running.local_graph import stop_node
 
 _LAYOUTS = (("segmenter", "classifier"), ("all_in_one",))
@@ -31,7 +33,8 @@ class Feed:
         self.latencies_s: list[float] = []
         self._sent_s: dict[int, float] = {}
         self._graph = graph
-        self._publishers = graph.sensor(self._on_emotion, namespace)
+        self._publishers = graph.sensor(namespace)
+        graph.listen(People, f"{namespace}/{topics.PEOPLE}", self._on_people)
 
     def connect(self) -> None:
         """Wait until both topics are heard."""
@@ -47,9 +50,10 @@ class Feed:
         send(self._publishers, frames[index % len(frames)], stamp_ns(index))
         self._graph.spin(now_s + period_s - time.perf_counter())
 
-    def _on_emotion(self, emotion: Any) -> None:
-        sent_s = self._sent_s[stamp_from_message(emotion.header.stamp)]
-        self.latencies_s.append(time.perf_counter() - sent_s)
+    def _on_people(self, message: Any) -> None:
+        if any(person.labels for person in message.people):
+            sent_s = self._sent_s[stamp_from_message(message.header.stamp)]
+            self.latencies_s.append(time.perf_counter() - sent_s)
 
 
 def latency() -> None:
@@ -75,7 +79,7 @@ def latency() -> None:
         raise SystemExit("The nodes dropped frames or gave too few verdicts: is the machine busy?")
     for name, percentile in (("median", 50), ("99th percentile", 99)):
         ours_s, relay_s = (float(np.percentile(f.latencies_s, percentile)) for f in feeds)
-        within(f"Points to `emotion`, six people, {name}", ours_s, "rclpy relay", relay_s, 5)
+        within(f"Points to `people`, six people, {name}", ours_s, "rclpy relay", relay_s, 3)
 
 
 def load() -> None:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 import rclpy
-from emotion_perception.msg import BodyJoints, Emotion, FaceVertices, Presence, Segments
+from emotion_perception.msg import BodyJoints, FaceVertices, People, Person, Presence, Segments
 from rclpy.executors import ExternalShutdownException
 from rclpy.node import Node
 
@@ -33,18 +33,17 @@ def first_hop(node: Node) -> None:
 
 
 def second_hop(node: Node) -> None:
-    """Once a frame's `segments` and `faces` are both in, give each person's verdict at 5 Hz."""
-    publisher = node.create_publisher(Emotion, "emotion", DEPTH)
-    verdict = Emotion(labels=list(AFFECT)[:7], probabilities=[1 / 7] * 7)
+    """Once a frame's `segments` and `faces` are both in, give `people` at 5 Hz."""
+    publisher = node.create_publisher(People, "people", DEPTH)
+    people = People(people=[Person(labels=list(AFFECT)[:7], probabilities=[1 / 7] * 7)] * PEOPLE)
     counts = {Segments: 0, FaceVertices: 0}
 
     def relay(message: Any) -> None:
         counts[type(message)] += 1
         count = counts[type(message)]
         if count == min(counts.values()) and count % _FRAMES_PER_VERDICT == 1:
-            verdict.header = message.header
-            for _ in range(PEOPLE):
-                publisher.publish(verdict)
+            people.header = message.header
+            publisher.publish(people)
 
     node.create_subscription(Segments, "segments", relay, DEPTH)
     node.create_subscription(FaceVertices, "faces", relay, DEPTH)

@@ -11,7 +11,6 @@ import numpy as np
 import psutil
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
-from emotion_perception.msg import Emotion
 from rclpy.executors import SingleThreadedExecutor
 
 from emotion_perception.messages import FRAME_TYPES, MessageBuilder, generated_class
@@ -77,11 +76,12 @@ class Graph:
         self.stack.callback(stop_node, process)
         self.processes[name] = psutil.Process(process.pid)
 
-    def sensor(self, on_emotion: Callable[[Any], None], namespace: str = "") -> list[Any]:
-        """Listen to `emotion`, and return the publishers of bodies and faces."""
-        self.node.create_subscription(
-            Emotion, f"{namespace}/{topics.EMOTION}", on_emotion, topics.DEPTH
-        )
+    def listen(self, message_type: Any, topic: str, callback: Callable[[Any], None]) -> None:
+        """Subscribe, with the nodes' own depth."""
+        self.node.create_subscription(message_type, topic, callback, topics.DEPTH)
+
+    def sensor(self, namespace: str = "") -> list[Any]:
+        """The publishers of bodies and faces."""
         return [
             self.node.create_publisher(
                 generated_class(FRAME_TYPES[modality]), f"{namespace}/{topic}", topics.DEPTH

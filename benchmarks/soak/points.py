@@ -1,20 +1,19 @@
-"""`make soak`: a day of stamps at full speed through the real nodes. Status 1 if a check fails."""
+"""A day of points at full speed, with malformed messages and nodes that are killed."""
 
 from __future__ import annotations
 
-import argparse
 import array
 import copy
 import math
 import random
-import sys
 import time
 from collections import Counter
 from typing import Any
 
-from emotion_perception.msg import Segments
+from emotion_perception.msg import Emotion, Segments
 
 from benchmarks.graph_sensor import Graph, open_graph, scene, send, stamp_ns
+from benchmarks.soak.checks import SAMPLES, EventLedger, MemoryWatch, check
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.nodes import topics
 from emotion_perception.points.frames import NS_PER_S
@@ -36,10 +35,6 @@ _ID_S = 2
 _AHEAD_FRAMES = 100
 """The sensor stays this close to the verdicts, which is well within the queues' depth."""
 
-_SAMPLES = 24
-_GROWTH_MB = 2.0
-"""Allowed after the first sample. Over a day, that is under 50 bytes for each id."""
-
 
 class Sensor:
     """Someone with a body and a face, whose id keeps changing. Some messages are malformed."""
@@ -58,7 +53,8 @@ class Sensor:
         self._scene = scene(1, fps)
         self._random = random.Random(0)
         self._answered_ns = 0
-        self._publishers = graph.sensor(self._on_emotion)
+        self._publishers = graph.sensor()
+        graph.listen(Emotion, topics.EMOTION, self._on_emotion)
         graph.node.create_subscription(
             Segments, topics.SEGMENTS, self._on_segments, topics.DEPTH, raw=True
         )
@@ -123,12 +119,6 @@ def tallies(graph: Graph) -> dict[str, Counter[str]]:
     return {name: Counter({f: int(reports[name][f]) for f in COUNTS}) for name in NODES}
 
 
-def check(passed: bool, text: str) -> bool:
-    """Print one finding."""
-    print(f"{'ok    ' if passed else 'FAILED'} {text}", flush=True)
-    return passed
-
-
 def restart_each(graph: Graph, sensor: Sensor) -> None:
     """Kill each node in mid-stream. `Graph.wait` ends the soak unless verdicts resume."""
     for name in NODES:
@@ -158,27 +148,23 @@ def endure(graph: Graph, sensor: Sensor, frames: int) -> bool:
     sensor.sent.clear()
     sensor.bad.clear()
     sensor.present.clear()  # A killed classifier says no goodbyes.
-    began_s, fused = time.monotonic(), True
-    memory_mb: dict[str, list[float]] = {name: [] for name in NODES}
-    for sample in range(1, _SAMPLES + 1):
+    events, memory, fused = EventLedger(graph), MemoryWatch(graph), True
+    for _ in range(SAMPLES):
         since_ns = sensor.stamp_ns
-        sensor.run(frames // _SAMPLES)
+        sensor.run(frames // SAMPLES)
         fused &= sensor.fused_ns > since_ns
-        for name in NODES:
-            # Without mapped files, which the kernel takes back at will: that could hide a leak.
-            memory = graph.processes[name].memory_info()
-            memory_mb[name].append((memory.rss - memory.shared) / 1e6)
-        sizes = ", ".join(f"{name} {memory_mb[name][-1]:.1f} MB" for name in NODES)
-        print(f"{sample}/{_SAMPLES} at {time.monotonic() - began_s:.0f} s: {sizes}", flush=True)
+        memory.sample()
     after, sent = tallies(graph), sensor.sent
 
     results = [
         check(fused, f"fused verdicts throughout: {sensor.verdicts} verdicts in all"),
         check(not sensor.unsound, f"{sensor.unsound} whose probabilities do not sum to 1"),
         check(not sensor.present, f"{len(sensor.present)} people never announced as gone"),
+        events.check(),
+        memory.check(),
     ]
     for name in NODES:
-        tally, (start_mb, *later_mb) = after[name] - before[name], memory_mb[name]
+        tally = after[name] - before[name]
         fates = ", ".join(f"{tally[fate]} {fate}" for fate in FATES)
         # A late message is dropped unread.
         excused = sensor.bad[name] - tally["skipped"] - tally["skipped_people"]
@@ -186,30 +172,18 @@ def endure(graph: Graph, sensor: Sensor, frames: int) -> bool:
         results += [
             check(counted == sent[name], f"{name}: {sent[name]} sent, {fates}"),
             check(0 <= excused <= tally["dropped"], f"{name}: {sensor.bad[name]} were malformed"),
-            check(
-                max(later_mb) - start_mb <= _GROWTH_MB,
-                f"{name}: {start_mb:.1f} MB at first, and at most {max(later_mb):.1f} MB later",
-            ),
         ]
     return all(results)
 
 
-def main() -> int:
-    """Run the soak, and return its exit status."""
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--hours", type=float, default=24, help="of stamps (default: 24)")
-    parser.add_argument("--fps", type=int, default=5, choices=(5, 10, 15, 30))
-    options = parser.parse_args()
+def soak(hours: float, fps: int) -> bool:
+    """Return whether every check passed."""
     with open_graph() as graph:
         for name in NODES:
             graph.start(name)
-        sensor = Sensor(graph, options.fps)
+        sensor = Sensor(graph, fps)
         sensor.run_until_fused()
         restart_each(graph, sensor)
-        passed = endure(graph, sensor, round(options.hours * 3600 * options.fps))
+        passed = endure(graph, sensor, round(hours * 3600 * fps))
         restart_driver(graph, sensor)
-        return 0 if passed else 1
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        return passed
