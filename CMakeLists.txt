@@ -19,8 +19,8 @@ install(DIRECTORY ${PROJECT_NAME} DESTINATION "${python_dir}" PATTERN __pycache_
 install(FILES ${messages} DESTINATION "${python_dir}/${PROJECT_NAME}/definitions")
 install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pycache__ EXCLUDE)
 
-foreach(node all_in_one azure_kinect classifier example_behaviour kinect_v1 replay rgbd_tracker
-  ros4hri_bridge segmenter)
+foreach(node all_in_one azure_kinect classifier example_behaviour example_head kinect_v1 replay
+  rgbd_tracker ros4hri_bridge ros4hri_publisher segmenter visualizer)
   configure_file(scripts/node.py.in nodes/${node} @ONLY
     FILE_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE
     WORLD_READ WORLD_EXECUTE)
