@@ -1,4 +1,4 @@
-"""Shapes: points with their place, size and turn removed, by laying them over a template."""
+"""Procrustes alignment: shapes are points with their place, size and rotation removed."""
 
 from __future__ import annotations
 
@@ -22,13 +22,13 @@ def fit_template(frames: Points, mirror: NDArray[np.int64]) -> Points:
         mean = fold(np.nanmedian(shapes, axis=0)[np.newaxis], mirror)[0]
         mean -= mean.mean(axis=0)
         template = mean / np.sqrt(np.square(mean).sum() / len(mean))
-        shapes = align(frames, np.arange(len(mirror)), template)
+        shapes = procrustes_align(frames, np.arange(len(mirror)), template)
     return np.asarray(template)
 
 
 @kernel
-def align(frames: Points, points: NDArray[np.int64], template: Points) -> Points:
-    """Lay these points of each frame over a template (points, 3): (frames, points, 3).
+def procrustes_align(frames: Points, points: NDArray[np.int64], template: Points) -> Points:
+    """Align these points of each frame with a template (points, 3): (frames, points, 3).
 
     Depth, which trackers disagree about the most, may have any scale. Flat points stay flat, and
     are turned within the image alone. Missing points stay NaN.

@@ -16,7 +16,7 @@ METHODS = {
     "dtw_svm": "emotion_perception.models.dtw_svm.method:DtwSvm",
     "sss_knn": "emotion_perception.models.sss_knn.method:SssKnn",
     "stats_ridge": "emotion_perception.models.stats_ridge.method:StatsRidge",
-    "shape_net": "emotion_perception.models.shape_net:ShapeNet",
+    "shape_net": "emotion_perception.models.shape_net.method:ShapeNet",
 }
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 
+from emotion_perception.features.speech import SpeechDetector
 from emotion_perception.pipeline.head_pose import angle_from_camera_rad, head_pose
 from emotion_perception.pipeline.results import Cues, Location, Presence
 from emotion_perception.pipeline.settings import ClassifierSettings
@@ -19,14 +20,16 @@ class FaceCues:
     def __init__(self) -> None:
         self._latest: Clip | None = None
         self._facing = False
+        self._speech = SpeechDetector()
 
     def update(self, samples: Clip) -> None:
         """Take the next samples, of which there is at least one."""
         self._latest = samples
+        self._speech.update(samples)
 
     def added_to(self, cues: Cues, face: Presence, settings: ClassifierSettings) -> Cues:
         """Fill in the face's part of a person's cues."""
-        cues = cues._replace(face_box=face.box)
+        cues = cues._replace(face_box=face.box, speaking=self._speech.speaking)
         if self._latest is None:
             return cues
         pose = head_pose(self._latest.positions[-1], self._latest.space)

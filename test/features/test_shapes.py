@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy.spatial import procrustes
 from scipy.spatial.transform import Rotation
 
-from emotion_perception.features.shapes import align, fit_template, fold
+from emotion_perception.features.shapes import fit_template, fold, procrustes_align
 from emotion_perception.points import puppet
 from emotion_perception.points.layouts import FACE_68, FACE_MESH
 from emotion_perception.points.names import FACE_POINTS, mirrored
@@ -17,7 +17,7 @@ TEMPLATE = fit_template(REST[None, POINTS], MIRROR)
 
 
 def shape(frame):
-    return align(frame[None].astype(np.float32), POINTS, TEMPLATE)[0]
+    return procrustes_align(frame[None].astype(np.float32), POINTS, TEMPLATE)[0]
 
 
 @given(st.integers(0, 1000), st.floats(0.1, 1000))

@@ -141,10 +141,10 @@ def test_a_face_that_droops_by_nature_is_learned(model):
 
 
 def test_memory_stays_flat(model):
-    baseline = acting.Observer(model).adaptation[-1]
+    baseline = acting.Observer(model).adaptation.shapes[-1]
     random, sizes = np.random.default_rng(0), set()
     for _ in range(5):
-        baseline.watch(random.normal(size=(100, len(baseline.offset))).astype(np.float32))
+        baseline.update(random.normal(size=(100, len(baseline.offset))).astype(np.float32))
         sizes.add(len(pickle.dumps(baseline)))
     assert len(sizes) == 1
 

@@ -1,9 +1,9 @@
 """One person's offset from the average shape, told apart from their expressions without labels.
 
 A shape is taken to be the person's offset, plus the mean shape of some label, plus noise. Two
-rules keep an expression from being mistaken for the offset. A look counts once, however long it is
-held. And the offset is trusted only as far as the looks differ in expression: of someone who has
-only ever smiled, nothing is known that the network did not know.
+rules keep an expression from being mistaken for the offset. Shapes are clustered, and a cluster
+counts once however long it is held. And the offset is trusted only as far as the clusters differ
+in expression: of someone who has only ever smiled, nothing is known.
 """
 
 from __future__ import annotations
@@ -15,18 +15,18 @@ from emotion_perception.models.learning.network import Rows
 from emotion_perception.models.learning.selection import softmax
 from emotion_perception.models.method import Arrays
 
-_LOOKS = 32
-_SAME_LOOK = 1.0
-"""Shapes whose scores for the labels lie nearer than this, in log odds, are one look."""
+_CLUSTERS = 32
+_CLUSTER_RADIUS = 1.0
+"""Shapes whose scores for the labels lie nearer than this, in log odds, share a cluster."""
 
 _FULL_WEIGHT = 3.0
-"""A look counts in full once it has been seen this often."""
+"""A cluster counts in full once it has been seen this often."""
 
-_OWN_SHARE = 0.8
+OWN_SHARE = 0.8
 """How much of what the labels leave unexplained is put down to the person."""
 
 _FULL_CONTRAST = 0.15
-"""Once the looks tell this much about the label, in nats, the offset is removed in full."""
+"""Once the clusters tell this much about the label, in nats, the offset is removed in full."""
 
 _MAX_STRENGTH = 3.0
 """How many times its label's mean shape an expression may be."""
@@ -42,45 +42,50 @@ def fit_expressions(rows: Rows, classes: NDArray[np.int64]) -> Arrays:
     return {"expressions": means, "discriminant": weights.astype(np.float32)}
 
 
-class Baseline:
-    """Remembers a fixed number of one person's distinct looks."""
+def rest_of(means: Rows, labels: tuple[str, ...]) -> Rows:
+    """From each label's mean row to that of a face at rest: neutral's, or else their mean."""
+    return np.asarray(means[labels.index("neutral")] if "neutral" in labels else means.mean(axis=0))
+
+
+class RunningBaseline:
+    """Remembers a fixed number of one person's clusters of shapes."""
 
     def __init__(self, expressions: Rows, discriminant: Rows) -> None:
         """Take the arrays of `fit_expressions`: (labels, components) and (components, labels)."""
         self._expressions, self._discriminant = expressions, discriminant
-        self._looks = np.zeros((_LOOKS, len(discriminant)), np.float32)
-        self._sightings = np.zeros(_LOOKS)
-        self._last_seen = np.zeros(_LOOKS, np.int64)
+        self._clusters = np.zeros((_CLUSTERS, len(discriminant)), np.float32)
+        self._counts = np.zeros(_CLUSTERS)
+        self._last_seen = np.zeros(_CLUSTERS, np.int64)
         self._estimate = np.zeros(len(discriminant))
         self.offset: Rows = np.zeros(len(discriminant), np.float32)
         """What to take away from this person's shapes."""
 
-    def watch(self, rows: Rows) -> None:
+    def update(self, rows: Rows) -> None:
         """Take the next shapes (moments, components), about a second apart."""
         for row in rows:
             self._remember(row)
-        self._explain()
+        self._estimate_offset()
 
     def _remember(self, row: Rows) -> None:
-        gaps = np.square((self._looks - row) @ self._discriminant).sum(axis=1)
-        gaps[self._sightings == 0] = np.inf
+        gaps = np.square((self._clusters - row) @ self._discriminant).sum(axis=1)
+        gaps[self._counts == 0] = np.inf
         place = gaps.argmin()
-        if gaps[place] > _SAME_LOOK**2:
+        if gaps[place] > _CLUSTER_RADIUS**2:
             place = self._last_seen.argmin()
-            self._sightings[place] = 0
-        self._sightings[place] += 1
-        self._looks[place] += (row - self._looks[place]) / self._sightings[place]
+            self._counts[place] = 0
+        self._counts[place] += 1
+        self._clusters[place] += (row - self._clusters[place]) / self._counts[place]
         self._last_seen[place] = self._last_seen.max() + 1
 
-    def _explain(self) -> None:
-        """Expectation-maximisation: label the looks given the offset, and the other way round."""
-        weights = np.minimum(self._sightings, _FULL_WEIGHT)
+    def _estimate_offset(self) -> None:
+        """Expectation-maximisation: label the clusters given the offset, and the reverse."""
+        weights = np.minimum(self._counts, _FULL_WEIGHT)
         weights /= weights.sum()
         centres = (self._expressions + self._expressions.mean(axis=0)) / 2
-        scores = self._looks @ self._discriminant
+        scores = self._clusters @ self._discriminant
         typical = self._expressions @ self._discriminant
         biases = -np.diag(centres @ self._discriminant)
-        mean = weights @ self._looks
+        mean = weights @ self._clusters
         for _ in range(_ROUNDS):
             own = scores - self._estimate @ self._discriminant
             labels = softmax(own + biases) + 1e-12
@@ -88,6 +93,6 @@ class Baseline:
             expected = labels @ typical
             strength = (own * expected).sum(axis=1) / (np.square(expected).sum(axis=1) + 0.01)
             shown = (weights * strength.clip(1, _MAX_STRENGTH)) @ labels
-            self._estimate = _OWN_SHARE * (mean - shown @ self._expressions)
+            self._estimate = OWN_SHARE * (mean - shown @ self._expressions)
         contrast = weights @ (labels * np.log(labels / (weights @ labels))).sum(axis=1)
         self.offset = (min(contrast / _FULL_CONTRAST, 1) * self._estimate).astype(np.float32)

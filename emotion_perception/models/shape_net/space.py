@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import ModelError
-from emotion_perception.features.shapes import align, fit_template, fold
+from emotion_perception.features.shapes import fit_template, fold, procrustes_align
 from emotion_perception.models.learning.network import Rows
 from emotion_perception.models.method import Arrays, check_shapes
 from emotion_perception.points.frames import Points
@@ -26,7 +26,7 @@ _DRIFT_REACH = 0.35
 
 @dataclass(frozen=True)
 class Scheme:
-    """What a network looks at. Lengths are in radii of the shape: about 40 mm for a face."""
+    """Which points a network reads. Lengths are in radii of the shape: about 40 mm for a face."""
 
     modality: Modality
     names: tuple[str, ...]
@@ -34,8 +34,8 @@ class Scheme:
     """How far apart trackers typically put the same point. Training adds such offsets."""
     floor: float
     """Variation below this is noise, and is not magnified."""
-    usual: float
-    """Shapes up to this strangeness are read well. At twice as much, trust is halved."""
+    max_ood: float
+    """The out-of-distribution score up to which shapes are read well. Twice it halves the trust."""
     outline: bool = False
     """Use only what all trackers agree on: the front view, with left and right averaged."""
     components: int = 0
@@ -58,13 +58,15 @@ class ShapeSpace:
         self.size = len(self._spread)
         self._inference = lru_cache(maxsize=16)(self._infer)
 
-    def describe(self, frames: Points) -> tuple[Rows, NDArray[np.float32]]:
-        """From (frames, named points, 3) to (frames, components), and each frame's strangeness.
+    def transform(self, frames: Points) -> tuple[Rows, NDArray[np.float32]]:
+        """From (frames, named points, 3) to (frames, components), and out-of-distribution scores.
 
-        That is its mean square distance from the mean shape, in deviations: up to 1 is typical.
-        It is NaN for a frame with too few points.
+        A score is the squared Mahalanobis distance from the mean shape, per component: up to 1 is
+        typical. It is NaN for a frame with too few points.
         """
-        rows = _rows(self.scheme, align(frames, self._points, self._template), self._mirror)
+        rows = _rows(
+            self.scheme, procrustes_align(frames, self._points, self._template), self._mirror
+        )
         rows -= self._mean
         missing = np.isnan(rows)
         if not self.scheme.components and missing.any():
@@ -78,7 +80,7 @@ class ShapeSpace:
         return along, squares / self.size
 
     def random_offsets(self, count: int, random: np.random.Generator) -> Rows:
-        """What as many imagined trackers would add to the components: (count, components)."""
+        """Augmentation: what other trackers might add to the components, (count, components)."""
         offsets = _offsets(self.scheme, self._template, self._mirror, count, random)
         return offsets @ self._basis / self._spread
 
@@ -102,7 +104,7 @@ def fit_space(scheme: Scheme, frames: Points, random: np.random.Generator) -> Ar
     if len(frames) < 2:
         return None
     template = fit_template(frames[:_TEMPLATE_FRAMES, points], mirror)
-    rows = _rows(scheme, align(frames, points, template), mirror)
+    rows = _rows(scheme, procrustes_align(frames, points, template), mirror)
     rows = rows[np.isfinite(rows).all(axis=1)]
     if len(rows) < 2:
         return None
@@ -138,7 +140,7 @@ def _offsets(
     count: int,
     random: np.random.Generator,
 ) -> Rows:
-    """Each imagined tracker misplaces single points, and whole regions, by an amount of its own."""
+    """Each simulated tracker misplaces single points and whole regions by an amount of its own."""
     distances = np.linalg.norm(template[:, np.newaxis] - template, axis=2)
     alike = np.eye(len(template)) + 1.5 * np.exp(-0.5 * np.square(distances / _DRIFT_REACH))
     offsets = np.linalg.cholesky(alike) @ random.normal(size=(count, *template.shape))

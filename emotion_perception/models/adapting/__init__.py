@@ -1,1 +1,0 @@
-"""Three ways to adapt to a person while watching them, with no labels."""

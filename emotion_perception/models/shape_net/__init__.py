@@ -1,0 +1,1 @@
+"""`shape_net`: small networks that read a face or a posture, one moment at a time."""
