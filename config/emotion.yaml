@@ -62,6 +62,8 @@
     view_deg: 60.0
     # Folder with the four .tflite files. If empty, they are fetched once and cached.
     weights_folder: ""
+    # Put before each id, to tell several cameras apart: front_.
+    id_prefix: ""
     # After this long without input, the people are announced as gone.
     input_timeout_s: 1.5
     # A live message that has queued this long is dropped.
@@ -91,6 +93,8 @@
     view_deg: 60.0
     # Folder with the four .tflite files. If empty, they are fetched once and cached.
     weights_folder: ""
+    # Put before each id, to tell several cameras apart: front_.
+    id_prefix: ""
 
 /**/azure_kinect:
   ros__parameters:
@@ -116,6 +120,8 @@
     view_deg: 60.0
     # Folder with the four .tflite files. If empty, they are fetched once and cached.
     weights_folder: ""
+    # Put before each id, to tell several cameras apart: front_.
+    id_prefix: ""
     # After this long without input, the people are announced as gone.
     input_timeout_s: 1.5
     # A live message that has queued this long is dropped.
@@ -127,6 +133,8 @@
     autostart: true
     # ROS4HRI's list of faces. Each face's topics lie beside it.
     tracked_topic: "/humans/faces/tracked"
+    # Put before each id, to tell several cameras apart: front_.
+    id_prefix: ""
     # After this long without input, the people are announced as gone.
     input_timeout_s: 1.5
     # A live message that has queued this long is dropped.

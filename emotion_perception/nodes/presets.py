@@ -52,14 +52,14 @@ SOURCES = {
     "ros4hri": Source("ROS4HRI's face landmarks", {"ros4hri_bridge": {}}),
 }
 
-_TRACKING = (TrackerSettings, settings.InputSettings)
+_TRACKING = (TrackerSettings, settings.IdSettings, settings.InputSettings)
 
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
     "replay": (settings.ReplaySettings, ReadOptions),
     "rgbd_tracker": (settings.RgbdSettings, *_TRACKING),
-    "kinect_v1": (settings.KinectV1Settings, TrackerSettings),
+    "kinect_v1": (settings.KinectV1Settings, TrackerSettings, settings.IdSettings),
     "azure_kinect": (settings.AzureSettings, *_TRACKING),
-    "ros4hri_bridge": (settings.Ros4hriSettings, settings.InputSettings),
+    "ros4hri_bridge": (settings.Ros4hriSettings, settings.IdSettings, settings.InputSettings),
     "segmenter": (SegmenterSettings, settings.InputSettings),
     "classifier": (
         settings.ModelSettings,

@@ -23,6 +23,7 @@ from emotion_perception.points.names import Modality
 from emotion_perception.points.pacing import REPLAY_WINDOW, Schedule, SendWindow
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
 from emotion_perception.settings import Settings
+from emotion_perception.tracking.ids import UniqueIds
 
 _SETTLE_S = 2 * TICK_S
 """For nodes that we have discovered to discover each other."""
@@ -39,6 +40,7 @@ class ReplayNode(ManagedNode):
         super().__init__("replay", **options)
         self._outputs: dict[Modality, Publisher[Any]] = {}
         self._window = SendWindow()
+        self._ids = UniqueIds()
         self._replaying = self.output(UInt64, topics.REPLAYING)
         self.create_subscription(UInt64, topics.PROGRESS, self._on_progress, 1)
         self._alarm = self.create_timer(1, self._send, clock=self.steady_clock)
@@ -171,6 +173,7 @@ class ReplayNode(ManagedNode):
             self._due_s = self._schedule.due_s(self._next.stamp_ns, rate, time.monotonic())
 
     def _publish(self, frame: Frame) -> None:
+        frame = self._ids.rename(frame)
         frame.sequence = self._window.sent + 1
         self._outputs[frame.modality].publish(self.build.frame(frame))
         self._window.sent += 1

@@ -117,7 +117,7 @@ class Ros4hriBridgeNode(DriverNode):
         self.send(self._gatherer.add(face, stamp_ns, message.header.frame_id, self.now_ns()))
 
     def _on_emotion(self, emotion: Emotion) -> None:
-        if face := self._faces.get(emotion.person_id):
+        if face := self._faces.get(self.ids.original(emotion.person_id) or ""):
             kind = face.expression.msg_type
             face.expression.publish(kind(**expression_fields(emotion, kind)))
 

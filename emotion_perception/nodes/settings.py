@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
+from emotion_perception.errors import SettingError
 from emotion_perception.points.merging import MAX_WAIT_S
 from emotion_perception.settings import Settings, setting
 
@@ -37,6 +39,22 @@ class InputSettings(Settings):
     max_delay_s: float = setting(
         0.5, "A live message that has queued this long is dropped", between=(0.01, 3600)
     )
+
+
+@dataclass(frozen=True)
+class IdSettings(Settings):
+    """How a driver names people."""
+
+    id_prefix: str = setting("", "Put before each id, to tell several cameras apart: front_")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        # Ids become parts of ROS4HRI's topic names and of tf frames.
+        if not re.fullmatch(r"(?!.*__)([A-Za-z][A-Za-z0-9_]{0,31})?", self.id_prefix):
+            raise SettingError(
+                "id_prefix must start with a letter, and be at most 32 letters, digits and "
+                f"single underscores, not {self.id_prefix[:40]!r}"
+            )
 
 
 @dataclass(frozen=True)

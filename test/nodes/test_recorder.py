@@ -49,15 +49,15 @@ def record(graph, tmp_path):
 
 
 @pytest.fixture
-def loop(graph, tmp_path):
-    """Two people's bodies and faces, in a loop that is shorter than a take."""
+def actors(graph, tmp_path):
+    """Two people's bodies and faces, for longer than any test."""
     streams = [
-        acting.acted(modality, "happy", 0.7, person_id=person_id, layout=layout)
+        acting.acted(modality, "happy", 120, person_id=person_id, layout=layout)
         for person_id in ("=1+1", "../<b>")
         for modality, layout in (("body", None), ("face", FACE_68))
     ]
-    write_recording(tmp_path / "loop.mcap", acting.merged(*streams))
-    graph.start("replay", input=tmp_path / "loop.mcap", loop=True, wait_s=0.5, rate=2)
+    write_recording(tmp_path / "actors.mcap", acting.merged(*streams))
+    graph.start("replay", input=tmp_path / "actors.mcap", wait_s=0.5, rate=2)
 
 
 def test_a_best_effort_driver_without_stamps_is_recorded(graph, record, tmp_path):
@@ -94,7 +94,7 @@ def test_silence_is_named_with_the_topic_that_was_probably_meant(graph, record, 
     assert not (tmp_path / "study").exists()
 
 
-@pytest.mark.usefixtures("loop")
+@pytest.mark.usefixtures("actors")
 def test_every_finished_take_outlives_ctrl_c_sigterm_and_a_kill(graph, record, tmp_path):
     earlier = {}
     for number, status in ((signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGKILL, -9)):
@@ -113,7 +113,7 @@ def test_every_finished_take_outlives_ctrl_c_sigterm_and_a_kill(graph, record, t
     assert {m for row in rows for m in open_recording(row.path).modalities} == {"body", "face"}
 
 
-@pytest.mark.usefixtures("loop")
+@pytest.mark.usefixtures("actors")
 def test_faces_are_not_lost_while_the_recorder_catches_up(graph, record, tmp_path):
     process = record("--takes 3")
     graph.wait(lambda: "Kept" in graph.log("record"))
@@ -128,7 +128,7 @@ def test_faces_are_not_lost_while_the_recorder_catches_up(graph, record, tmp_pat
         assert open_recording(row.path).modalities == ("body", "face")
 
 
-@pytest.mark.usefixtures("loop")
+@pytest.mark.usefixtures("actors")
 def test_a_terminal_gets_a_coloured_banner_and_a_bell(graph, record):
     ours, theirs = pty.openpty()
     record("--takes 1 --wait 30", theirs)

@@ -115,7 +115,7 @@ def test_a_plain_publisher_with_one_topic_delayed_gives_the_same(pipeline, scene
     assert_same(emotions, annotated)
 
 
-def test_each_pass_of_a_loop_gives_the_same_though_the_classifier_stalls(pipeline, bag, annotated):
+def test_each_lap_gives_the_same_under_new_ids_though_the_classifier_stalls(pipeline, bag, annotated):
     pipeline.set_for_test("segmenter", 3600, input_timeout_s=0.5)
     pipeline.set_for_test("classifier", 3600, max_delay_s=0.01)
     emotions = pipeline.listen("emotion")
@@ -131,7 +131,9 @@ def test_each_pass_of_a_loop_gives_the_same_though_the_classifier_stalls(pipelin
     assert pipeline.set("replay", loop=False) is None
 
     assert pipeline.wait_for_exit("replay") == 0
-    assert_same(emotions[: passes * len(annotated)], annotated * passes)
+    suffixes = ["", *(f"_{lap}" for lap in range(2, passes + 1))]
+    laps = [row | {"person_id": row["person_id"] + end} for end in suffixes for row in annotated]
+    assert_same(emotions[: len(laps)], laps)
 
 
 def test_time_that_jumps_back_starts_afresh(pipeline, scene, annotated):

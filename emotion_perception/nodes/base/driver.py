@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import time
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +16,12 @@ from rclpy.validate_topic_name import validate_topic_name
 from emotion_perception.errors import SettingError
 from emotion_perception.messages import FRAME_TYPES, generated_class
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base.managed import ManagedNode, Report
-from emotion_perception.nodes.settings import InputSettings, LifecycleSettings
+from emotion_perception.nodes.base.managed import TICK_S, ManagedNode, Report
+from emotion_perception.nodes.settings import IdSettings, InputSettings, LifecycleSettings
 from emotion_perception.points.frames import Frame, ends_of
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import Settings
+from emotion_perception.tracking.ids import UniqueIds
 from emotion_perception.tracking.settings import TrackerSettings
 
 if TYPE_CHECKING:
@@ -27,12 +29,17 @@ if TYPE_CHECKING:
 
 
 class DriverNode(ManagedNode):
-    """Publishes `bodies` and `faces`. It restarts when a setting of the sensor changes."""
+    """Publishes `bodies` and `faces`. It restarts when a setting of the sensor changes.
+
+    Its `SETTINGS` must include `IdSettings`.
+    """
 
     def __init__(self, name: str, **options: Any) -> None:
         super().__init__(name, **options)
         self._outputs: dict[Modality, Publisher[Any]] = {}
         self._last: dict[Modality, Frame] = {}
+        self.ids = UniqueIds()
+        self._sent_s = 0.0
         self._fault = ""
         self._changed = False
 
@@ -79,16 +86,27 @@ class DriverNode(ManagedNode):
             self.destroy_publisher(publisher)
 
     def send(self, frames: Iterable[Frame]) -> None:
-        """Publish the frames whose topics are advertised."""
+        """Publish the frames whose topics are advertised, under ids that are never used twice."""
+        self.ids.prefix = self.parameters[IdSettings].id_prefix
+        timed = InputSettings in self.SETTINGS
+        timeout_s = (self.parameters[InputSettings] if timed else InputSettings()).input_timeout_s
         for frame in frames:
-            if publisher := self._outputs.get(frame.modality):
-                publisher.publish(self.build.frame(frame))
-                self._last[frame.modality] = frame
+            # This process may have stalled for so long that the classifier has seen everyone off.
+            if time.monotonic() - self._sent_s > timeout_s - TICK_S:
+                self.end()
+            self._publish(frame)
 
     def end(self) -> None:
         """End the streams that are open, so that their people are announced as gone."""
-        self.send(ends_of(self._last.values()))
+        for frame in ends_of(self._last.values()):
+            self._publish(frame)
         self._last.clear()
+
+    def _publish(self, frame: Frame) -> None:
+        if publisher := self._outputs.get(frame.modality):
+            self._last[frame.modality] = frame = self.ids.rename(frame)
+            publisher.publish(self.build.frame(frame))
+            self._sent_s = time.monotonic()
 
     @property
     def people(self) -> int:

@@ -15,6 +15,8 @@ from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import AZURE_KINECT
+from emotion_perception.points.presence import MEMORY_NS
+from emotion_perception.points.stamps import jumped_back
 from emotion_perception.tracking.settings import TrackerSettings
 
 if TYPE_CHECKING:
@@ -40,7 +42,6 @@ _COLOUR_VIEW_DEG = 90.0
 _SAME_HEAD_M = 0.3
 _BODIES_VALID_NS = NS_PER_S
 _WAIT_FOR_BODY_NS = NS_PER_S // 2
-_REMEMBER_NS = 2 * NS_PER_S
 
 
 class AzureKinect:
@@ -146,7 +147,9 @@ class FaceMatcher:
         """
         now_ns = frame.stamp_ns
         self._faces = {
-            i: f for i, f in self._faces.items() if 0 <= now_ns - f.seen_ns < _REMEMBER_NS
+            name: face
+            for name, face in self._faces.items()
+            if now_ns - face.seen_ns <= MEMORY_NS and not jumped_back(face.seen_ns, now_ns)
         }
         for person in frame.people:
             self._faces.setdefault(person.id, _Match(now_ns, now_ns)).seen_ns = now_ns
