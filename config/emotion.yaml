@@ -46,6 +46,8 @@
     colour_topic: "camera/camera/color/image_raw"
     # Depth registered to the colour, or none.
     depth_topic: "camera/camera/aligned_depth_to_color/image_raw"
+    # Take the depth as registered, though neither its frame nor its name says so.
+    trust_depth: false
     # Their CameraInfo. If empty, camera_info beside them.
     info_topic: ""
     # Track bodies.

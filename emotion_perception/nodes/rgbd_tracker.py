@@ -33,7 +33,13 @@ class RgbdTrackerNode(DriverNode):
         from emotion_perception.tracking.sensors.rgbd import RgbdCamera
 
         with_depth = names.depth_topic not in ("", NONE)
-        camera = self._camera = RgbdCamera(load_tracker(tracker), with_depth, self.complain)
+        camera = self._camera = RgbdCamera(
+            load_tracker(tracker),
+            with_depth,
+            self.complain,
+            names.colour_topic,
+            "" if names.trust_depth else names.depth_topic,
+        )
         self.offer(tracker.modalities)
         self._info = info_input(self, names.info_topic, names.colour_topic, camera.on_info)
         self._colour = ImageInput(
@@ -43,7 +49,7 @@ class RgbdTrackerNode(DriverNode):
         if with_depth:
             images.append(
                 ImageInput(
-                    self, names.depth_topic, lambda *image: self.send(camera.on_depth(*image))
+                    self, names.depth_topic, lambda *image: self.send(camera.on_depth(*image)), ""
                 )
             )
         self._healths = [Health(self, [source]) for source in images]

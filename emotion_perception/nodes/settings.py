@@ -106,6 +106,9 @@ class RgbdSettings(Settings):
     depth_topic: str = setting(
         "camera/camera/aligned_depth_to_color/image_raw", "Depth registered to the colour, or none"
     )
+    trust_depth: bool = setting(
+        False, "Take the depth as registered, though neither its frame nor its name says so"
+    )
     info_topic: str = setting("", _INFO_TOPIC)
 
 

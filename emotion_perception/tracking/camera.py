@@ -19,6 +19,8 @@ Depth = NDArray[np.uint16] | NDArray[np.float32]
 """(height, width), registered to the colour. Whole millimetres or metres; 0 or NaN for none."""
 
 _RANGE_M = (0.1, 20.0)
+_MIN_MILLIMETRES = 100
+"""Float depth is in millimetres if even its nearest tenth is beyond this."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,6 +80,16 @@ class Intrinsics:
         inside = (x >= 0) & (x < width) & (y >= 0) & (y < height)
         metres[~(inside & (metres > _RANGE_M[0]) & (metres < _RANGE_M[1]))] = np.nan
         return metres
+
+
+def in_usual_unit(depth: Depth) -> Depth:
+    """Turn floats that are millimetres into metres, as REP 118 asks of them."""
+    if depth.dtype.kind != "f":
+        return depth
+    samples = depth[::8, ::8]
+    known = samples[np.isfinite(samples) & (samples > 0)]
+    near = np.count_nonzero(known < _MIN_MILLIMETRES)
+    return depth.astype(np.float32) / np.float32(1000) if near < 0.1 * known.size else depth
 
 
 def check_size(width: int, height: int) -> None:

@@ -55,6 +55,8 @@ _TRUST_BY_AXIS = np.array([1.0, 1.0, 0.25], np.float32)
 _MIN_DEPTHS = 4
 _BRIDGE_S = 1.0
 _PLAUSIBLE_CHANGE = 0.2
+_PLAUSIBLE_STATURES = (0.3, 1.7)
+"""Against an average adult. Depth that says otherwise is of the wall, or in another unit."""
 _STATURE_HZ = 0.2
 _VISIBILITY_HZ = 1.0
 
@@ -81,7 +83,8 @@ class _DistanceFilter:
         distance_m = self._stature * apparent_m
         if len(known) >= _MIN_DEPTHS:
             median_m = float(known[len(known) // 2])
-            if not measured or abs(median_m / distance_m - 1) < _PLAUSIBLE_CHANGE:
+            steady = not measured or abs(median_m / distance_m - 1) < _PLAUSIBLE_CHANGE
+            if steady and _PLAUSIBLE_STATURES[0] < median_m / apparent_m < _PLAUSIBLE_STATURES[1]:
                 share = gain(_STATURE_HZ, unmeasured_s) if measured else 1.0
                 self._stature += share * (median_m / apparent_m - self._stature)
                 distance_m, self._measured_s, measured = median_m, time_s, True

@@ -2,16 +2,30 @@
 
 from __future__ import annotations
 
+import logging
+
 import numpy as np
 
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.stamps import StampWatch, Step
-from emotion_perception.tracking.camera import Colour, Depth, Intrinsics, check_colour, check_depth
+from emotion_perception.tracking.camera import (
+    Colour,
+    Depth,
+    Intrinsics,
+    check_colour,
+    check_depth,
+    in_usual_unit,
+)
 from emotion_perception.tracking.motion import MotionMask
 from emotion_perception.tracking.people import MultiTracker
 from emotion_perception.tracking.settings import TrackerSettings
 
 __all__ = ["Intrinsics", "Tracker", "TrackerSettings"]
+
+logger = logging.getLogger(__name__)
+
+_UNPLACED_IMAGES = 30
+"""After this many images in a row whose depth placed nobody in them, the user is told, once."""
 
 
 class Tracker:
@@ -22,7 +36,7 @@ class Tracker:
         self._people = MultiTracker(self.settings)
         self._motion = MotionMask()
         self._stamps = StampWatch("image")
-        self._first_ns = 0
+        self._first_ns = self._unplaced = 0
 
     @property
     def dropped(self) -> int:
@@ -53,6 +67,7 @@ class Tracker:
         check_colour(colour)
         if depth is not None:
             check_depth(depth, colour)
+            depth = in_usual_unit(depth)
         first = self._stamps.last_ns is None
         step = self._stamps.judge(stamp_ns)
         if step is Step.STALE:
@@ -83,4 +98,16 @@ class Tracker:
         if self.settings.faces:
             faces = (p.lift_face(p.id, time_s, p.mesh, depth, camera) for p in people if p.mesh)
             frames.append(Frame("face", stamp_ns, tuple(faces), frame_id))
+        if depth is not None and people:
+            self._watch_depth(frames)
         return frames
+
+    def _watch_depth(self, frames: list[Frame]) -> None:
+        if self._unplaced < _UNPLACED_IMAGES:
+            placed = any(person.space == "metric" for frame in frames for person in frame.people)
+            self._unplaced = 0 if placed else self._unplaced + 1
+            if self._unplaced == _UNPLACED_IMAGES:
+                logger.warning(
+                    "the depth fits nobody in view, so their points get no place: they are out of "
+                    "its range, or it is not registered, or not in millimetres or metres"
+                )

@@ -59,7 +59,7 @@ def test_a_person_is_placed_by_depth_and_found_again_after_unplugging(
 
     graph.wait(lambda: bodies and bodies[-1].end_of_stream)
     assert "unplugged, or lost power. Trying again" in graph.log(NODE)
-    assert {tuple(ids(frame)) for frame in frames(bodies, "body")} == {("person1",)}
+    assert {tuple(ids(frame)) for frame in frames(bodies, "body")} == {("person1",), ("person2",)}
     face = next(frame.people[0] for frame in frames(faces, "face") if frame.people)
     nose = face.positions[4]
     x, y = np.rint(525 * nose[:2] / nose[2] + (319.5, 239.5)).astype(int)

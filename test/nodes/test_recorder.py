@@ -48,16 +48,22 @@ def record(graph, tmp_path):
         process.communicate()
 
 
-@pytest.fixture
-def actors(graph, tmp_path):
+@pytest.fixture(scope="module")
+def performance(tmp_path_factory):
     """Two people's bodies and faces, for longer than any test."""
     streams = [
         acting.acted(modality, "happy", 120, person_id=person_id, layout=layout)
         for person_id in ("=1+1", "../<b>")
         for modality, layout in (("body", None), ("face", FACE_68))
     ]
-    write_recording(tmp_path / "actors.mcap", acting.merged(*streams))
-    graph.start("replay", input=tmp_path / "actors.mcap", wait_s=0.5, rate=2)
+    path = tmp_path_factory.mktemp("actors") / "actors.mcap"
+    write_recording(path, acting.merged(*streams))
+    return path
+
+
+@pytest.fixture
+def actors(graph, performance):
+    graph.start("replay", input=performance, wait_s=0.5, rate=2)
 
 
 def test_a_best_effort_driver_without_stamps_is_recorded(graph, record, tmp_path):

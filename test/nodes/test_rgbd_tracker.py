@@ -1,8 +1,11 @@
+import signal
+from functools import partial
+
 import numpy as np
 import psutil
 import pytest
 from filming import EPOCH_NS, PERIOD_NS, assert_same_frames, ids
-from nodes.camera import film, frames, header, image, jpeg
+from nodes.camera import film, frames, header, image, info, jpeg
 from nodes.graph import PATIENT, open_graph
 from rclpy.utilities import get_rmw_implementation_identifier
 from scipy.spatial.distance import pdist
@@ -56,20 +59,24 @@ def test_one_person_gives_one_steady_id_and_the_librarys_own_points(tracking, on
 
     bodies, faces = film(tracking(), images, camera)
 
-    assert all(ids(frame) == ["person1"] for frame in bodies)
-    assert sum(ids(frame) == ["person1"] for frame in faces) >= 0.9 * len(images)
+    assert len(ids(bodies[0])) == 1
+    assert all(ids(frame) == ids(bodies[0]) for frame in bodies)
+    assert sum(ids(frame) == ids(bodies[0]) for frame in faces) >= 0.9 * len(images)
     assert {person.space for frame in bodies + faces for person in frame.people} == {"metric"}
     tracker = Tracker()
     for number, pair in enumerate(images[:5]):
         expected = tracker.step(EPOCH_NS + number * PERIOD_NS, *pair, camera, "optical")
+        for frame in expected:
+            frame.people[0].id = ids(bodies[0])[0]
         assert_same_frames([bodies[number], faces[number]], expected)
 
 
 def test_two_people_give_two_steady_ids(tracking, two_people):
     bodies, faces = film(tracking(), *two_people)
 
-    assert all(ids(frame) == ["person1", "person2"] for frame in bodies)
-    for person_id in ("person1", "person2"):
+    assert len(ids(bodies[0])) == 2
+    assert all(ids(frame) == ids(bodies[0]) for frame in bodies)
+    for person_id in ids(bodies[0]):
         assert sum(person_id in ids(frame) for frame in faces) >= 0.8 * len(faces)
 
 
@@ -99,7 +106,7 @@ def test_best_effort_jpegs_with_empty_headers_give_stamped_faces_alone(tracking,
 
     heard = frames(faces, "face")
     assert (np.diff([before_ns, *(frame.stamp_ns for frame in heard)]) > 0).all()
-    assert (ids(heard[-1]), heard[-1].frame_id) == (["person1"], "camera")
+    assert (len(heard[-1].people), heard[-1].frame_id) == (1, "camera")
     assert not graph.node.count_publishers("bodies")
 
 
@@ -184,3 +191,35 @@ def test_settings_change_while_it_runs_and_bad_ones_are_refused(tracking):
     keep_sending(graph, "other", image(BLANK), lambda: faces)
     assert graph.change_state(NODE, "deactivate")
     graph.wait(lambda: faces[-1].end_of_stream)
+
+
+def test_ids_are_prefixed_and_new_after_the_process_stalls(graph, one_person):
+    faces, picture = graph.listen("faces"), jpeg(one_person[0][0][0])
+    settings = {"colour_topic": "webcam", "depth_topic": "none", "id_prefix": "front_"}
+    tracker = graph.start(NODE, bodies=False, **settings)
+    keep_sending(graph, "webcam", picture, lambda: faces)
+    before = ids(frames(faces, "face")[-1])
+
+    tracker.send_signal(signal.SIGSTOP)
+    graph.spin(1.6)
+    tracker.send_signal(signal.SIGCONT)
+    keep_sending(graph, "webcam", picture, lambda: ids(frames(faces, "face")[-1]) != before)
+
+    assert ids(frames(faces, "face")[0]) == ["front_person1"]
+    assert any(message.end_of_stream for message in faces)
+
+
+def test_unregistered_depth_is_used_only_on_the_users_word(tracking, one_person):
+    (colour, depth), camera = one_person[0][0], one_person[1]
+    unregistered = image(depth, header=header(0))
+    unregistered.header.frame_id = "depth_optical"
+
+    for trusted, space in ((False, "relative"), (True, "metric")):
+        graph = tracking(trust_depth=trusted)
+        faces = graph.listen("faces")
+        graph.publish("camera/camera_info", info(camera))
+        graph.publish("camera/depth", unregistered)
+        graph.publish("camera/colour", image(colour, header=header(0)))
+
+        assert graph.wait(partial(frames, faces, "face"))[0].people[0].space == space
+    assert "does not seem registered" in graph.log(NODE)

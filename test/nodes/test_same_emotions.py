@@ -115,7 +115,9 @@ def test_a_plain_publisher_with_one_topic_delayed_gives_the_same(pipeline, scene
     assert_same(emotions, annotated)
 
 
-def test_each_lap_gives_the_same_under_new_ids_though_the_classifier_stalls(pipeline, bag, annotated):
+def test_each_lap_gives_the_same_under_new_ids_though_the_classifier_stalls(
+    pipeline, bag, annotated
+):
     pipeline.set_for_test("segmenter", 3600, input_timeout_s=0.5)
     pipeline.set_for_test("classifier", 3600, max_delay_s=0.01)
     emotions = pipeline.listen("emotion")

@@ -132,11 +132,14 @@ def test_still_people_in_noisy_images_make_no_segment(request, clip, number, dim
     assert not any(segmenter.step(frame).segments for frame in bodies)
 
 
-def test_depth_in_metres_with_holes_or_at_half_size_gives_the_same_joints(one_person, seated):
+def test_float_depth_in_either_unit_with_holes_or_at_half_size_gives_the_same_joints(
+    one_person, seated
+):
     images, camera = one_person
     holes = np.random.default_rng(0).random((480, 640)) < 0.5
     for change, tolerance_m in [
         (lambda depth: np.where(depth, depth / 1000, np.nan).astype(np.float32), 1e-5),
+        (lambda depth: depth.astype(np.float32), 1e-5),
         (lambda depth: np.where(holes, 0, depth), 0.06),
         (lambda depth: depth[::2, ::2], 0.03),
     ]:
@@ -184,6 +187,18 @@ def test_a_short_loss_of_depth_is_bridged_and_a_long_one_is_admitted(one_person)
     bodies, _ = track([(colour, d) for d in [depth, None, blocked, *[depth * 0] * 11]], camera)
     assert np.ptp(positions(bodies[:6])[:, NOSE, 2]) < 0.1
     assert [frame.people[0].space for frame in bodies] == ["metric"] * 11 + ["relative"] * 3
+
+
+@pytest.mark.parametrize("factor", [0.1, 3])
+def test_depth_that_would_make_a_doll_or_a_giant_is_left_out_with_one_warning(
+    one_person, factor, caplog
+):
+    (colour, depth), camera = one_person[0][0], one_person[1]
+
+    (faces,) = track([(colour, (depth * factor).astype(np.uint16))] * 35, camera, bodies=False)
+
+    assert {frame.people[0].space for frame in faces} == {"relative"}
+    assert caplog.text.count("the depth fits nobody") == 1
 
 
 @pytest.mark.parametrize(("off", "left"), [("faces", "body"), ("bodies", "face")])

@@ -21,8 +21,14 @@ _TYPES = {f"sensor_msgs/msg/{kind.__name__}": kind for kind in (Image, Compresse
 class ImageInput(Input):
     """Raw or compressed, as its publisher has it. `handle` gets each image with a usable header."""
 
-    def __init__(self, node: ManagedNode, topic: str, handle: Callable[[Any, int], None]) -> None:
-        self._deliver = handle
+    def __init__(
+        self,
+        node: ManagedNode,
+        topic: str,
+        handle: Callable[[Any, int], None],
+        default_frame: str = "camera",
+    ) -> None:
+        self._deliver, self._default_frame = handle, default_frame
         kind = _published_type(node, topic) or Image
         super().__init__(node, kind, topic, self._on_image, _QUEUE)
 
@@ -38,7 +44,7 @@ class ImageInput(Input):
     def _on_image(self, message: Any) -> None:
         header, received_ns = message.header, self.received_ns
         stamp_ns = self.usable_stamp_ns(stamp_from_message(header.stamp))
-        message.header = self._node.build.header(stamp_ns, header.frame_id or "camera")
+        message.header = self._node.build.header(stamp_ns, header.frame_id or self._default_frame)
         self._deliver(message, received_ns)
 
 

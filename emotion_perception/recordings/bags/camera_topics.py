@@ -11,6 +11,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.recordings.bags.playback import first_messages
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.recording import ReadOptions
+from emotion_perception.tracking.sensors.topics import is_registered
 
 logger = logging.getLogger(__name__)
 
@@ -23,7 +24,6 @@ _SECOND_CHOICE = re.compile(
 """Images that drivers send beside their colour."""
 
 _NOT_DEPTH = re.compile(r"(\b|_)(ir|infra\d?|confidence)(\b|_)")
-_REGISTERED = re.compile(r"aligned|registered|depth_to_(rgb|color)|hd/image_depth_rect")
 _TRANSPORT = re.compile(r"/compressed(Depth)?$")
 
 
@@ -71,7 +71,9 @@ def find_camera(bag: Bag, options: ReadOptions) -> CameraTopics | None:
 
     depth = None
     if options.depth_topic.lower() != "none":
-        registered = [topic for topic in depths if _is_registered(topic, colour, frames)]
+        registered = [
+            t for t in depths if is_registered(t, frames[t], colour, frames.get(colour, ""))
+        ]
         depth = _named(options.depth_topic, topics) or _nearest(colour, registered)
         if depths and not depth:
             logger.warning(
@@ -95,14 +97,6 @@ def _only_camera(colours: list[str], frames: dict[str, str]) -> str:
     if len(cameras) > 1:
         raise InputError(f"the bag has {' and '.join(colours)}: choose one with --colour-topic")
     return max(colours, key=lambda topic: ("rect" in topic, "qhd" in topic, -len(topic)))
-
-
-def _is_registered(depth: str, colour: str, frames: dict[str, str]) -> bool:
-    """Registered depth has the colour camera's frame. Without frames, its name has to tell."""
-    if frames[depth] and frames.get(colour):
-        same_device = depth.strip("/").split("/")[0] == colour.strip("/").split("/")[0]
-        return frames[depth] == frames[colour] or (same_device and bool(_REGISTERED.search(depth)))
-    return bool(_REGISTERED.search(depth))
 
 
 def _find_info(

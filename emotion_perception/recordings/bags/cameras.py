@@ -59,7 +59,7 @@ def _rgbd(bag: Bag, topics: CameraTopics, settings: TrackerSettings) -> Iterator
     from emotion_perception.tracking.tracker import Tracker
 
     playback = Playback(bag)
-    camera = RgbdCamera(Tracker(settings), bool(topics.depth), playback.note)
+    camera = RgbdCamera(Tracker(settings), bool(topics.depth), playback.note, topics.colour)
     handlers = {topics.colour: camera.on_colour, **_calibrating(bag, topics.info, camera.on_info)}
     if topics.depth:
         handlers[topics.depth] = camera.on_depth

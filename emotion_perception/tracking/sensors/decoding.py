@@ -83,9 +83,10 @@ def decode_depth(message: Any) -> Depth:
     return rows.view(sent).astype(kind, copy=False)
 
 
-def decode_intrinsics(message: Any) -> Intrinsics | None:
-    """Read a CameraInfo. An uncalibrated camera, whose matrix is all zeros, gives None."""
-    fx, _, cx, _, fy, cy = map(float, (message.k if hasattr(message, "k") else message.K)[:6])
+def decode_intrinsics(message: Any, rectified: bool = False) -> Intrinsics | None:
+    """Read a CameraInfo: `P` for rectified images, else `K`. None if the matrix is all zeros."""
+    k, p = (message.k, message.p) if hasattr(message, "k") else (message.K, message.P)
+    fx, _, cx, _, fy, cy = map(float, (*p[:3], *p[4:7]) if rectified and p[0] else k[:6])
     if not fx:
         return None
     roi = message.roi

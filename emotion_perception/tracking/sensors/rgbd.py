@@ -16,6 +16,7 @@ from emotion_perception.tracking.sensors.decoding import (
     decode_intrinsics,
 )
 from emotion_perception.tracking.sensors.pairing import Pairer
+from emotion_perception.tracking.sensors.topics import is_rectified, is_registered
 from emotion_perception.tracking.tracker import Tracker
 
 logger = logging.getLogger(__name__)
@@ -24,7 +25,8 @@ logger = logging.getLogger(__name__)
 class RgbdCamera:
     """Pairs, decodes and tracks. A bad message is reported to `warn`, and never raises.
 
-    `received_ns` stands in for a stamp that the driver left at zero.
+    `received_ns` stands in for a stamp that the driver left at zero. `colour_topic` tells
+    whether the images are rectified. Given `depth_topic`, only depth that seems registered is used.
     """
 
     def __init__(
@@ -32,6 +34,8 @@ class RgbdCamera:
         tracker: Tracker,
         expect_depth: bool = True,
         warn: Callable[[str], object] = logger.warning,
+        colour_topic: str = "",
+        depth_topic: str = "",
     ) -> None:
         self.tracker = tracker
         self.skipped = 0
@@ -39,6 +43,7 @@ class RgbdCamera:
         self._pairer: Pairer[Any] = Pairer(expect_depth)
         self._intrinsics: Intrinsics | None = None
         self._warn = warn
+        self._colour_topic, self._depth_topic = colour_topic, depth_topic
 
     def on_colour(self, message: Any, received_ns: int) -> list[Frame]:
         """Take an Image or CompressedImage. Return the frames that are now ready."""
@@ -51,7 +56,7 @@ class RgbdCamera:
     def on_info(self, message: Any) -> None:
         """Take the colour camera's CameraInfo."""
         try:
-            self._intrinsics = decode_intrinsics(message)
+            self._intrinsics = decode_intrinsics(message, is_rectified(self._colour_topic))
         except InputError as error:
             self._warn(f"skipped a CameraInfo: {error}")
 
@@ -75,13 +80,20 @@ class RgbdCamera:
                 self.skipped += 1
                 self._warn(f"skipped a colour image: {error}")
                 continue
-            depth = None if depth_message is None else self._depth(depth_message, colour)
             frame_id = colour_message.header.frame_id
+            depth = None if depth_message is None else self._depth(depth_message, colour, frame_id)
             frames += self.tracker.step(stamp_ns, colour, depth, self._intrinsics, frame_id)
         return frames
 
-    def _depth(self, message: Any, colour: Colour) -> Depth | None:
+    def _depth(self, message: Any, colour: Colour, colour_frame: str) -> Depth | None:
+        topic, frame = self._depth_topic, message.header.frame_id
         try:
+            if topic and not is_registered(topic, frame, self._colour_topic, colour_frame):
+                raise InputError(
+                    f"{topic} has the frame {frame[:80]!r} and the colour {colour_frame[:80]!r}, "
+                    "so it does not seem registered. Turn on the driver's registration (Orbbec: "
+                    "depth_registration) or, if that is on, set trust_depth to true"
+                )
             if self._intrinsics is None:
                 raise InputError("no calibrated CameraInfo has come")
             depth = decode_depth(message)

@@ -1,5 +1,6 @@
 import numpy as np
-from filming import EPOCH_NS, Driver
+import pytest
+from filming import EPOCH_NS, Driver, assert_same_frames
 
 from emotion_perception.tracking.camera import Intrinsics
 from emotion_perception.tracking.sensors.rgbd import RgbdCamera
@@ -33,3 +34,36 @@ def test_depth_that_cannot_be_used_costs_no_frame():
         camera.on_info(driver.info(Intrinsics.nominal(64, 48, 60)))
     assert "CameraInfo" in warnings[0]
     assert "not registered" in warnings[1]
+
+
+def test_depth_of_the_same_size_in_its_own_frame_is_left_out(one_person):
+    (colour, depth), intrinsics = one_person[0][0], one_person[1]
+
+    def space(depth_frame):
+        tracker = Tracker(TrackerSettings(bodies=False))
+        camera = RgbdCamera(tracker, True, warnings.append, "color/image_raw", "depth/image_raw")
+        camera.on_info(driver.info(intrinsics))
+        camera.on_depth(driver.image(depth, "16UC1", 1, depth_frame), 0)
+        (frame,) = camera.on_colour(driver.image(colour, "rgb8", 1, "color_optical"), 0)
+        return frame.people[0].space
+
+    warnings = []
+    assert (space("color_optical"), warnings) == ("metric", [])
+    assert space("depth_optical") == "relative"
+    assert "depth_registration" in warnings[0]
+
+
+@pytest.mark.parametrize(("topic", "matrix"), [("image_raw", 0), ("image_rect_color", 1)])
+def test_rectified_images_are_read_with_the_projection_matrix(one_person, topic, matrix):
+    colour, depth = one_person[0][0]
+    cameras = (one_person[1], Intrinsics(640, 480, 550, 560, 300, 250))
+    info = driver.info(cameras[0])
+    info.p = np.array([550, 0, 300, 0, 0, 560, 250, 0, 0, 0, 1, 0], float)
+    settings = TrackerSettings(bodies=False)
+    camera = RgbdCamera(Tracker(settings), colour_topic=topic)
+    camera.on_info(info)
+    camera.on_depth(driver.image(depth, "16UC1"), 0)
+
+    frames = camera.on_colour(driver.image(colour, "rgb8"), 0)
+
+    assert_same_frames(frames, Tracker(settings).step(1, colour, depth, cameras[matrix], "camera"))
