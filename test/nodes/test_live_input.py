@@ -278,7 +278,9 @@ def test_a_new_model_is_taken_and_a_bad_one_is_refused(pipeline, models, angry):
     pipeline.wait(lambda: "neutral" in emotions[-1].labels)
 
     assert pipeline.set("classifier", body_model="none") is None
-    assert pipeline.wait(lambda: gone(emotions)) == ["a"]
+    pipeline.send(acting.acted("body", "happy", 0.5, start_s=6))
+    pipeline.wait(lambda: len(set(emotions[-1].probabilities)) == 1)
+    assert (emotions[-1].label, emotions[-1].tracked) == ("unknown", True)
 
 
 def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):

@@ -67,7 +67,7 @@ def test_a_bad_start_is_refused_with_its_cause(graph, models, tmp_path):
         ("classifier", {"body_model": tmp_path / "new.npz"}, "newer than this release"),
         ("classifier", {"body_model": models["face_model"]}, "it is a face model"),
         ("segmenter", {"pause_s": 99.0}, "pause_s"),
-        ("replay", {"input": tmp_path / "other.mcap"}, "no bodies or faces"),
+        ("replay", {"input": tmp_path / "other.mcap"}, "no bodies, faces or colour images"),
         ("all_in_one", {"source": "kinect_v9"}, "source takes"),
     ]
     for number, (name, parameters, _) in enumerate(cases):

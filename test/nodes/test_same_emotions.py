@@ -69,7 +69,7 @@ def test_a_bag_cut_short_is_replayed_as_far_as_it_goes(pipeline, bag, annotated,
     early = [row for row in annotated if row["end"] < 2]
     assert_same(replayed(pipeline, emotions)[: len(early)], early)
     assert emotions[-1].header.stamp.sec == 102
-    assert re.search(r"WARN.*cut\.mcap was cut short", pipeline.log("replay"))
+    assert re.search(r"WARN.*cut\.mcap: it was cut short", pipeline.log("replay"))
 
 
 def test_no_kernel_is_compiled_or_loaded_after_a_node_is_active(pipeline, scene):
