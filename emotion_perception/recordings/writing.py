@@ -31,7 +31,7 @@ _BAG_SUFFIXES = (".mcap", ".db3", ".bag", "")
 
 def write_recording(path: str | Path, frames: Iterable[Frame], overwrite: bool = False) -> None:
     """Write a points CSV or a bag: .mcap, .db3, .bag for ROS 1, or no suffix for a folder."""
-    suffix = _suffix(path, ".csv")
+    suffix = output_suffix(path, ".csv")
     with whole_file(path, overwrite) as scratch:
         if suffix == ".csv":
             points_csv_writing.write_frames(scratch, frames)
@@ -45,7 +45,7 @@ def write_emotions(
     path: str | Path, emotions: Iterable[Emotion], origin_ns: int, overwrite: bool = False
 ) -> None:
     """Write .csv or .jsonl in seconds from `origin_ns`, or a bag of /emotion at its own stamps."""
-    if _suffix(path, ".csv", ".jsonl") in _BAG_SUFFIXES:
+    if output_suffix(path, ".csv", ".jsonl") in _BAG_SUFFIXES:
         from emotion_perception.recordings.bags import writing as bag_writing
 
         with whole_file(path, overwrite) as scratch:
@@ -110,7 +110,8 @@ def _degrees(angle_rad: float) -> float | None:
     return _number(round(math.degrees(angle_rad), 2) + 0.0)  # Adding zero turns -0.0 into 0.0.
 
 
-def _suffix(path: str | Path, *text_suffixes: str) -> str:
+def output_suffix(path: str | Path, *text_suffixes: str) -> str:
+    """Refuse a name that ends like neither a bag nor one of these."""
     suffix = Path(path).suffix.lower()
     if suffix not in (known := (*text_suffixes, *_BAG_SUFFIXES)):
         raise InputError(

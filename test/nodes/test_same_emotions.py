@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import acting
 import pytest
@@ -13,7 +14,7 @@ from nodes.graph import gone
 
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import NS_PER_S, with_ends
-from emotion_perception.recordings import write_recording
+from emotion_perception.recordings import open_recording, write_recording
 
 IDS = {"=1+1", "../<b>"}
 
@@ -58,6 +59,18 @@ def test_a_replayed_bag_gives_the_emotions_of_annotate(pipeline, bag, annotated)
     starts = [stamp_from_message(e.start) / NS_PER_S for e in body if e.tracked]
     assert min(starts) < 100.5
     assert max(starts) > 104
+
+
+def test_a_bag_of_the_release_plays_through_replay(pipeline):
+    released = Path(__file__).parents[1] / "frozen/v1/topics.mcap"
+    bodies = pipeline.listen("bodies")
+    pipeline.start("replay", input=released, rate=0)
+
+    assert pipeline.wait_for_exit("replay") == 0
+    frames = [f for f in open_recording(released).frames() if f.modality == "body" and f.people]
+    pipeline.wait(lambda: bodies and bodies[-1].end_of_stream)
+    sent = [stamp_from_message(message.header.stamp) for message in bodies if message.people]
+    assert sent == [frame.stamp_ns for frame in frames]
 
 
 def test_a_bag_cut_short_is_replayed_as_far_as_it_goes(pipeline, bag, annotated, tmp_path):

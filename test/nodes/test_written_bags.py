@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+from collections import Counter
 from contextlib import closing
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from ruamel.yaml import YAML
 from emotion_perception.cli.main import main
 from emotion_perception.messages import generated_class, stamp_from_message
 from emotion_perception.points.frames import NS_PER_S
+
+RELEASED_BAG = Path(__file__).parents[1] / "frozen/v1/topics.mcap"
+POINTS = ("/bodies", "/faces")
 
 
 def stored(path):
@@ -53,6 +57,17 @@ def test_a_converted_bag_holds_the_messages_that_a_driver_would_send(bag, scene,
     # As text, in which NaN equals NaN. Two of them are enough, and faces are long.
     got = [(time, repr(message)) for time, message in played(tmp_path / f"copy{suffix}")[:2]]
     assert got == [(frame.stamp_ns, repr(build.frame(frame))) for frame in scene[:2]]
+
+
+@pytest.mark.parametrize("options", [[], ["--all-topics"]])
+def test_convert_makes_the_releases_bag_one_that_todays_subscribers_read(tmp_path, options):
+    assert main(["convert", str(RELEASED_BAG), str(tmp_path / "new.mcap"), *options]) == 0
+
+    def sent(path):
+        return Counter(topic for topic, _, _ in stored(path)[1] if options or topic in POINTS)
+
+    assert sent(tmp_path / "new.mcap") == sent(RELEASED_BAG)
+    assert len(played(tmp_path / "new.mcap")) == sent(RELEASED_BAG).total()
 
 
 @pytest.mark.parametrize("suffix", [".mcap", ".db3"])

@@ -5,10 +5,11 @@ from __future__ import annotations
 import logging
 import os
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from emotion_perception.errors import InputError
-from emotion_perception.recordings.bags.playback import first_messages
+from emotion_perception.recordings.bags.playback import first_message
+from emotion_perception.recordings.bags.realsense import info_topic, is_viewers
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.recording import ReadOptions
 from emotion_perception.tracking.sensors.topics import is_registered
@@ -16,14 +17,17 @@ from emotion_perception.tracking.sensors.topics import is_registered
 logger = logging.getLogger(__name__)
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
+MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
 _INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 
 _SECOND_CHOICE = re.compile(
-    r"(\b|_)(ir|infra\d?|mono|sd|rgb_to_depth|body_index_map|image_tf)(\b|_)"
+    r"(\b|_)(ir|infra\d?|infrared|fisheye|confidence|mono|sd"
+    r"|rgb_to_depth|body_index_map|image_tf)(\b|_)",
+    re.I,
 )
 """Images that drivers send beside their colour."""
 
-_NOT_DEPTH = re.compile(r"(\b|_)(ir|infra\d?|confidence)(\b|_)")
+_NOT_DEPTH = re.compile(r"(\b|_)(ir|infra\d?|infrared|confidence)(\b|_)", re.I)
 _TRANSPORT = re.compile(r"/compressed(Depth)?$")
 
 
@@ -41,11 +45,6 @@ def topics_of(bag: Bag, typenames: tuple[str, ...], options: ReadOptions) -> lis
         for topic, typename in bag.topics.items()
         if typename in typenames and ("/" in spaces or f"{topic.strip('/')}/".startswith(spaces))
     )
-
-
-def first_message(bag: Bag, topic: str) -> Any:
-    """A topic's first message that can be read, or None."""
-    return next(first_messages(bag, topic), None)
 
 
 def find_camera(bag: Bag, options: ReadOptions) -> CameraTopics | None:
@@ -69,6 +68,13 @@ def find_camera(bag: Bag, options: ReadOptions) -> CameraTopics | None:
         return None
     colour = chosen_colour or _only_camera(colours, frames)
 
+    if is_viewers(colour):
+        # That depth is not registered yet, but the bag has all that this takes.
+        device = [t for t in depths if is_viewers(t) and t.split("/")[1] == colour.split("/")[1]]
+        wanted = options.depth_topic.lower() != "none"
+        own = (_named(options.depth_topic, topics) or _nearest(colour, device)) if wanted else None
+        info = info_topic(colour)
+        return CameraTopics(colour, own, info if info in bag.topics else None)
     depth = None
     if options.depth_topic.lower() != "none":
         registered = [

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import logging
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
@@ -11,20 +12,22 @@ from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.layouts import AZURE_KINECT
 from emotion_perception.recordings.bags.camera_topics import (
+    MARKERS_TYPE,
     CameraTopics,
     find_camera,
-    first_message,
     topics_of,
 )
-from emotion_perception.recordings.bags.playback import Handler, Playback, merged
+from emotion_perception.recordings.bags.playback import Handler, Playback, first_message, merged
+from emotion_perception.recordings.bags.realsense import DepthRegistration, is_viewers
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.images.cache import cached_recording
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.tracking.sensors.azure import AzureKinect
 from emotion_perception.tracking.settings import TrackerSettings
 
-_MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
-_MARKERS_TOPIC = "body_tracking_data"
+logger = logging.getLogger(__name__)
+
+MARKERS_TOPIC = "body_tracking_data"
 
 
 def open_bag(bag: Bag, options: ReadOptions) -> Recording | None:
@@ -46,8 +49,8 @@ def open_bag(bag: Bag, options: ReadOptions) -> Recording | None:
 
 def _find_markers(bag: Bag, options: ReadOptions) -> str | None:
     # Markers are also used for drawing, so another name counts only if the user names the layout.
-    topics = topics_of(bag, (_MARKERS_TYPE,), options)
-    usual = [topic for topic in topics if topic.rpartition("/")[2] == _MARKERS_TOPIC]
+    topics = topics_of(bag, (MARKERS_TYPE,), options)
+    usual = [topic for topic in topics if topic.rpartition("/")[2] == MARKERS_TOPIC]
     topics = usual or (topics if options.layout == AZURE_KINECT.name else [])
     if len(topics) > 1:
         raise InputError(f"the bag has {' and '.join(topics)}: choose one with --namespace")
@@ -59,10 +62,21 @@ def _rgbd(bag: Bag, topics: CameraTopics, settings: TrackerSettings) -> Iterator
     from emotion_perception.tracking.tracker import Tracker
 
     playback = Playback(bag)
-    camera = RgbdCamera(Tracker(settings), bool(topics.depth), playback.note, topics.colour)
+    depth, registration = topics.depth, None
+    if depth and is_viewers(depth):
+        try:
+            registration = DepthRegistration(bag, topics.colour, depth)
+        except InputError as error:
+            depth = None
+            logger.warning(
+                "%s: its depth is not registered, and %s. The points get no place", bag.path, error
+            )
+    camera = RgbdCamera(Tracker(settings), bool(depth), playback.note, topics.colour)
     handlers = {topics.colour: camera.on_colour, **_calibrating(bag, topics.info, camera.on_info)}
-    if topics.depth:
-        handlers[topics.depth] = camera.on_depth
+    if depth:
+        handlers[depth] = lambda message, received_ns: camera.on_depth(
+            registration.registered(message) if registration else message, received_ns
+        )
     return (frame for frame, _ in playback.run(handlers, camera.flush))
 
 

@@ -48,6 +48,8 @@ class ChunkedFile:
     def __init__(self, path: Path, container: Container) -> None:
         self.damaged: dict[int, int] = {}
         """The size of each stretch that was found unreadable, by its offset."""
+        self.definitions: dict[str, bytes] = {}
+        """The text of each type, with those that it uses."""
         self._path, self._container = path, container
         self._schemas: dict[int | str, str] = {}
         self._connections: dict[int, Connection] = {}
@@ -60,14 +62,14 @@ class ChunkedFile:
         self.counts: Counter[str] = Counter()
         """How many messages each topic should have."""
         self.topics: dict[str, str] = {}
-        for number, topic, schema in self._connections.values():
+        for number, topic, schema, _ in self._connections.values():
             self.counts[topic] += max(found[number], self._indexed[number])
             if self.counts[topic]:
                 self.topics[topic] = self._schemas.get(schema, str(schema))
 
     def records(self, topics: Collection[str]) -> Iterator[tuple[str, int, bytes]]:
         """Stream (topic, time of receipt, message) in the order of those times."""
-        wanted = {n: topic for n, topic, _ in self._connections.values() if topic in topics}
+        wanted = {n: topic for n, topic, *_ in self._connections.values() if topic in topics}
         blocks = [block for block in self._blocks if wanted.keys() & block.counts]
         waiting: list[tuple[int, int, int, str, bytes]] = []
 
@@ -175,7 +177,10 @@ class ChunkedFile:
         # The first mention may be the damaged one, so a later one replaces it.
         if isinstance(item, Schema) and item.typename:
             self._schemas[item.number] = item.typename
+            self.definitions[item.typename] = item.definition
         elif isinstance(item, Connection) and item.topic.isprintable() and item.topic:
             self._connections[item.number] = item
+            if isinstance(item.schema, str):
+                self.definitions[item.schema] = item.definition
         elif isinstance(item, Chunk) and item.compression not in ("", *OPENERS):
             raise InputError(f"its compression {item.compression[:40]!r} is not one that we read")

@@ -22,6 +22,7 @@ DAMAGE = (ValueError, LookupError, struct.error)
 class Schema(NamedTuple):
     number: int
     typename: str
+    definition: bytes = b""
 
 
 class Connection(NamedTuple):
@@ -29,6 +30,7 @@ class Connection(NamedTuple):
     topic: str
     schema: int | str
     """The number of its `Schema`, or the type's name itself."""
+    definition: bytes = b""
 
 
 class Message(NamedTuple):
@@ -109,7 +111,9 @@ def _parse_mcap(data: Buffer, at: int, limit: int) -> tuple[Item, int]:
         return None, end
     (number,) = struct.unpack_from("<H", data, start)
     if kind == _SCHEMA:
-        return Schema(number, _text(data, start + 2, end)[0]), end
+        typename, at = _text(data, start + 2, end)
+        _, at = _take(data, at, end)  # The encoding, which the definition itself shows.
+        return Schema(number, typename, data[slice(*_take(data, at, end))]), end
     if kind == _CHANNEL:
         (schema,) = struct.unpack_from("<H", data, start + 2)
         return Connection(number, _text(data, start + 4, end)[0], schema), end
@@ -144,8 +148,10 @@ def _parse_ros1(data: Buffer, at: int, limit: int) -> tuple[Item, int]:
         sec, nanosec = struct.unpack("<II", fields[b"time"])
         return Message(number, sec * NS_PER_S + nanosec, start, end), end
     if kind == _ROS1_CONNECTION:
-        typename = _ros1_fields(data, at, limit)[0][b"type"].decode().replace("/", "/msg/")
-        return Connection(number, fields[b"topic"].decode(), typename), end
+        details = _ros1_fields(data, at, limit)[0]
+        typename = details[b"type"].decode().replace("/", "/msg/")
+        definition = details.get(b"message_definition", b"")
+        return Connection(number, fields[b"topic"].decode(), typename, definition), end
     times = [s * NS_PER_S + ns for s, ns, _ in struct.iter_unpack("<III", data[start:end])]
     return ChunkIndex(number, len(times), min(times)) if times else None, end
 

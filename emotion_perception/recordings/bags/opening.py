@@ -9,6 +9,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.recordings.bags import cameras, points
 from emotion_perception.recordings.bags.camera_topics import IMAGE_TYPES, topics_of
 from emotion_perception.recordings.bags.storage import Bag
+from emotion_perception.recordings.bags.types import OURS
 from emotion_perception.recordings.recording import ReadOptions, Recording
 
 _KINDS = (points.open_bag, cameras.open_bag)
@@ -34,6 +35,8 @@ def _why_nothing(bag: Bag, options: ReadOptions) -> str:
     where = f" in {options.namespace}" if options.namespace else ""
     if damage := bag.damage():
         lack = f"{damage}, and what is left has no bodies, faces or colour images{where}"
+    elif any(typename.startswith(OURS) for typename in bag.topics.values()) and not where:
+        lack = "the bag has our results, but no points or images. `convert --all-topics` copies it"
     elif where or not found.count("MarkerArray"):
         lack = f"the bag has no bodies, faces or colour images{where}"
     elif not options.tracker_settings().bodies:

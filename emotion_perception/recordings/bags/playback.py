@@ -113,6 +113,11 @@ def merged(
     yield from merger.pop(math.inf)
 
 
+def first_message(bag: Bag, topic: str) -> Any:
+    """A topic's first message that can be read. None if it has none, or is not in the bag."""
+    return next(first_messages(bag, topic), None) if topic in bag.topics else None
+
+
 def first_messages(bag: Bag, topic: str) -> Iterator[Any]:
     """Those that can be read of a topic's first few messages."""
     decode = bag.decoder(topic)

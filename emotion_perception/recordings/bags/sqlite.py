@@ -27,6 +27,10 @@ class SqliteFile:
                 listed = database.execute("SELECT id, name, type FROM topics").fetchall()
             except sqlite3.DatabaseError as error:
                 raise InputError(f"its list of topics cannot be read: {error}") from None
+            self.definitions: dict[str, bytes] = {}
+            with suppress(sqlite3.DatabaseError):  # Up to Humble, there are none.
+                query = "SELECT topic_type, CAST(encoded_message_definition AS BLOB) FROM "
+                self.definitions.update(database.execute(query + "message_definitions"))
             rows: NDArray[Any] = np.fromiter(self._rows(database), np.dtype((np.int64, 4)))
         page_size, pages = _stated_size(path)
         self.cut_short = path.stat().st_size < page_size * pages

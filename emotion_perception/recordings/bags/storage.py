@@ -12,6 +12,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rosbags.typesys.store import Typestore
 from ruamel.yaml import YAML, YAMLError
 
 from emotion_perception.errors import InputError
@@ -19,7 +20,7 @@ from emotion_perception.outputs import scratch_folder
 from emotion_perception.recordings.bags.chunked import ChunkedFile
 from emotion_perception.recordings.bags.containers import MCAP, ROS1
 from emotion_perception.recordings.bags.sqlite import SqliteFile
-from emotion_perception.recordings.bags.types import decoder
+from emotion_perception.recordings.bags.types import decoder, types_for
 from emotion_perception.recordings.bags.unpacking import ZSTD_MAGIC, unpack, unpack_file
 
 logger = logging.getLogger(__name__)
@@ -69,7 +70,11 @@ class Bag:
 
     def decoder(self, topic: str) -> Callable[[bytes], Any]:
         """A function that deserialises this topic's messages, or raises `InputError`."""
-        return decoder(self.topics[topic], self.ros1)
+        return decoder(self.topics[topic], self.ros1, self._definition(topic))
+
+    def types_of(self, topic: str) -> Typestore:
+        """Types that include this topic's: today's if it is ours, else the bag's if it has them."""
+        return types_for(self.topics[topic], self.ros1, self._definition(topic))
 
     def count(self, topics: Collection[str]) -> int:
         """How many messages these topics had, as far as that can still be told."""
@@ -85,6 +90,10 @@ class Bag:
             elif size := sum(part.damaged.values()):
                 faults.append(f"{name} is damaged: about {-(-size // 1000):,} kB cannot be read")
         return "; ".join(faults)
+
+    def _definition(self, topic: str) -> bytes:
+        found = (part.definitions.get(self.topics[topic]) for _, part in self._parts)
+        return next(filter(None, found), b"")
 
     def _open(self, file: Path) -> ChunkedFile | SqliteFile:
         whole = True

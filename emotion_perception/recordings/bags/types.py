@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable
-from functools import cache, partial
+from functools import cache, lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from rosbags.interfaces import Nodetype
-from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+from rosbags.typesys import Stores, get_types_from_idl, get_types_from_msg, get_typestore
 from rosbags.typesys.store import Typestore
 
 from emotion_perception.errors import InputError
@@ -18,7 +18,7 @@ from emotion_perception.limits import MAX_MESSAGE_BYTES
 from emotion_perception.messages import TF_TYPE, MessageBuilder
 
 _PACKAGE = Path(__file__).resolve().parents[2]
-_OURS = "emotion_perception/msg/"
+OURS = "emotion_perception/msg/"
 
 # Installing copies msg/ into the package. A checkout has it one level up.
 _CURRENT = next(p for p in (_PACKAGE / "definitions", _PACKAGE.parent / "msg") if p.is_dir())
@@ -26,6 +26,8 @@ _CURRENT = next(p for p in (_PACKAGE / "definitions", _PACKAGE.parent / "msg") i
 RELEASED = {1: Path(__file__).with_name("v1")}
 """The folder of .msg files of each earlier format version."""
 
+_MAX_DEFINITION_BYTES = 1 << 18
+_IDL_START = "=" * 80 + "\nIDL: "
 _HEADER_TYPES = ("std_msgs/msg/Header", "builtin_interfaces/msg/Time")
 _DEFAULTS = {"string": "", "bool": False, "float32": math.nan, "float64": math.nan}
 
@@ -36,7 +38,7 @@ def typestore(ros1: bool, definitions: Path = _CURRENT) -> Typestore:
     # The store of ROS 1 lacks it.
     types = get_types_from_msg("geometry_msgs/TransformStamped[] transforms", TF_TYPE)
     for file in definitions.glob("*.msg"):
-        types.update(get_types_from_msg(file.read_text(encoding="utf-8"), _OURS + file.stem))
+        types.update(get_types_from_msg(file.read_text(encoding="utf-8"), OURS + file.stem))
     store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_JAZZY)
     store.register(types)
     return store
@@ -50,17 +52,39 @@ def message_builder(ros1: bool) -> MessageBuilder:
     return MessageBuilder(classes.__getitem__, pack=lambda values: values)
 
 
-def decoder(typename: str, ros1: bool) -> Callable[[bytes], Any]:
+@lru_cache(maxsize=64)
+def types_for(typename: str, ros1: bool, definition: bytes) -> Typestore:
+    """Types that include this one. Unless it is ours, a bag's own definition comes first."""
+    if typename.startswith(OURS) or not definition:
+        if typename not in typestore(ros1).types:
+            raise InputError(f"the bag does not define {typename}, and we do not know it")
+        return typestore(ros1)
+    if len(definition) > _MAX_DEFINITION_BYTES:
+        raise InputError(f"the definition of {typename} is past {_MAX_DEFINITION_BYTES >> 10} kB")
+    try:
+        text, types, store = definition.decode(errors="replace"), {}, get_typestore(Stores.EMPTY)
+        for part in text.split(_IDL_START)[1:]:
+            types.update(get_types_from_idl(part.partition("\n")[2]))
+        store.register(types or get_types_from_msg(text, typename))
+        store.get_msgdef(typename)
+    except Exception as error:  # rosbags' parser raises errors of several kinds.
+        raise InputError(f"the definition of {typename} is not valid: {error!s:.200}") from None
+    return store
+
+
+def decoder(typename: str, ros1: bool, definition: bytes = b"") -> Callable[[bytes], Any]:
     """A function that deserialises any version of a type, or raises `InputError`.
 
     Many bags store no definitions, so the version is the one that uses up the message's bytes.
     """
     current = partial(typestore, ros1)
     versions: list[Callable[[], Typestore]] = [current]
-    if typename.startswith(_OURS):
+    if typename.startswith(OURS):
         versions += [partial(typestore, ros1, folder) for folder in RELEASED.values()]
-    else:
+    elif typename in current().types:
         versions.append(_realsense_viewer_types if ros1 else _galactic_types)
+    else:
+        versions = [partial(types_for, typename, ros1, definition)]
 
     def decode(raw: bytes) -> Any:
         if len(raw) > MAX_MESSAGE_BYTES and not typename.endswith("Image"):
@@ -73,7 +97,7 @@ def decoder(typename: str, ros1: bool) -> Callable[[bytes], Any]:
             except Exception as error:  # The generated parsers raise whatever they run into.
                 errors.append(error)
             else:
-                return message if version is current else _upgraded(message, current())
+                return message if version is versions[0] else _upgraded(message, current())
         raise InputError(f"it is not a valid {typename}: {errors[0]}")
 
     return decode
@@ -99,7 +123,7 @@ def _upgraded(value: Any, store: Typestore) -> Any:
     """Rebuild an old message of ours as today's type, with defaults for the fields it lacks."""
     if isinstance(value, list):
         return [_upgraded(item, store) for item in value]
-    if not (typename := getattr(value, "__msgtype__", "")).startswith(_OURS):
+    if not (typename := getattr(value, "__msgtype__", "")).startswith(OURS):
         return value
     fields = {
         name: _upgraded(getattr(value, name), store)

@@ -3,13 +3,22 @@
 from __future__ import annotations
 
 import sqlite3
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Final
 
 from rosbags import rosbag1, rosbag2
+from rosbags.interfaces import (
+    Qos,
+    QosDurability,
+    QosHistory,
+    QosLiveliness,
+    QosReliability,
+    QosTime,
+)
+from rosbags.typesys.store import Typestore
 
 from emotion_perception.errors import InputError
 from emotion_perception.messages import EMOTION_TYPE, FRAME_TOPICS, FRAME_TYPES
@@ -24,10 +33,24 @@ _PAUSE_NS = NS_PER_S // 10
 _METADATA_VERSION: Final = 8
 """Jazzy's, which later distributions also read."""
 
+_LATCHED = Qos(
+    history=QosHistory.KEEP_LAST,
+    depth=100,
+    reliability=QosReliability.RELIABLE,
+    durability=QosDurability.TRANSIENT_LOCAL,
+    deadline=QosTime(0, 0),
+    lifespan=QosTime(0, 0),
+    liveliness=QosLiveliness.AUTOMATIC,
+    liveliness_lease_duration=QosTime(0, 0),
+    avoid_ros_namespace_conventions=False,
+)
+_LATCHED_TOPICS = ("/tf_static", "/robot_description", "/people")
+"""Their subscribers hear only a publisher that is latched."""
+
 
 def write_frames(path: Path, frames: Iterable[Frame]) -> None:
     """Write /bodies and /faces."""
-    builder = message_builder(_is_ros1(path))
+    builder = message_builder(is_ros1(path))
     messages = (
         (f"/{FRAME_TOPICS[f.modality]}", FRAME_TYPES[f.modality], time_ns, builder.frame(f))
         for time_ns, f in _received(frames)
@@ -37,13 +60,14 @@ def write_frames(path: Path, frames: Iterable[Frame]) -> None:
 
 def write_emotions(path: Path, emotions: Iterable[Emotion]) -> None:
     """Write /emotion, each message at the time of its stamp."""
-    builder = message_builder(_is_ros1(path))
+    builder = message_builder(is_ros1(path))
     write_messages(
         path, (("/emotion", EMOTION_TYPE, e.stamp_ns, builder.emotion(e)) for e in emotions)
     )
 
 
-def _is_ros1(path: Path) -> bool:
+def is_ros1(path: Path) -> bool:
+    """Whether a bag of this name is written for ROS 1."""
     return path.suffix.lower() == ".bag"
 
 
@@ -63,15 +87,26 @@ def _received(frames: Iterable[Frame]) -> Iterator[tuple[int, Frame]]:
 
 def write_messages(path: Path, messages: Iterable[tuple[str, str, int, Any]]) -> None:
     """Write (topic, type, time, message) to a path from `whole_file`."""
-    ros1, suffix = _is_ros1(path), path.suffix.lower()
-    store = typestore(ros1)
-    serialize = store.serialize_ros1 if ros1 else store.serialize_cdr
-    connections = {}
+    store = typestore(is_ros1(path))
+    serialize = store.serialize_ros1 if is_ros1(path) else store.serialize_cdr
+    records = ((topic, kind, time_ns, serialize(m, kind)) for topic, kind, time_ns, m in messages)
+    write_serialised(path, records, lambda _: store)
+
+
+def write_serialised(
+    path: Path, records: Iterable[tuple[str, str, int, Any]], types_of: Callable[[str], Typestore]
+) -> None:
+    """Write (topic, type, time, bytes). `types_of` gives the definitions for a topic."""
+    suffix, connections = path.suffix.lower(), {}
+    latching = {"latching": 1} if is_ros1(path) else {"offered_qos_profiles": [_LATCHED]}
     with _writer(path, suffix) as writer:
-        for topic, typename, time_ns, message in messages:
+        for topic, typename, time_ns, data in records:
             if topic not in connections:
-                connections[topic] = writer.add_connection(topic, typename, typestore=store)
-            writer.write(connections[topic], time_ns, serialize(message, typename))
+                quality = latching if topic.endswith(_LATCHED_TOPICS) else {}
+                connections[topic] = writer.add_connection(
+                    topic, typename, typestore=types_of(topic), **quality
+                )
+            writer.write(connections[topic], time_ns, data)
     # rosbags writes only folders, so a lone file is taken out of one.
     if suffix in (".mcap", ".db3"):
         next(path.with_name("bag").glob(f"*{suffix}")).rename(path)
