@@ -28,16 +28,17 @@
   <exec_depend>tf2_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
-  <!-- The rest of setup.cfg's list comes from pip: see docs/install.md. -->
-  <exec_depend>python3-joblib</exec_depend>
+  <!-- The rest of setup.cfg's list comes from pip, and on Humble all of it: see docs/install.md. -->
+  <exec_depend condition="$ROS_DISTRO != humble">python3-joblib</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-scipy</exec_depend>
-  <exec_depend>python3-sklearn</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">python3-scipy</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">python3-sklearn</exec_depend>
+  <exec_depend condition="$ROS_DISTRO != humble">python3-tqdm</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>
   <test_depend>lifecycle_msgs</test_depend>
   <test_depend>python3-hypothesis</test_depend>
+  <test_depend>python3-psutil</test_depend>
   <test_depend>python3-yaml</test_depend>
   <test_depend>rosgraph_msgs</test_depend>
 

@@ -14,6 +14,7 @@ from __future__ import annotations
 import ast
 import atexit
 import fcntl
+import gc
 import hashlib
 import os
 import pickle
@@ -37,6 +38,12 @@ _SCRATCH_BYTES = 32 << 20
 """Several times what all kernels take. numba fails if it runs out of room."""
 _VERSIONS_KEPT = 6
 """Of each module's bundle, so that a few installs can share the cache."""
+
+
+def kernel_folder() -> Path:
+    """Where the bundles are kept. Raises RuntimeError for a user without a home."""
+    base = _CONFIG.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
+    return Path(base, "emotion_perception", "kernels")
 
 
 class Bundle:
@@ -75,10 +82,7 @@ class Bundle:
         return hashlib.sha256(self._key + data).digest()
 
     def _path(self) -> Path:
-        """Raises RuntimeError for a user without a home."""
-        base = _CONFIG.CACHE_DIR or os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache"
-        name = f"{self._module}-{self._key.hex()[:16]}.bundle"
-        return Path(base, "emotion_perception", "kernels", name)
+        return kernel_folder() / f"{self._module}-{self._key.hex()[:16]}.bundle"
 
 
 class KernelCache(event.Listener):
@@ -88,7 +92,7 @@ class KernelCache(event.Listener):
         self._scratch = _scratch_folder()
         self._bundles: dict[str, Bundle] = {}
         self._unsaved: set[Bundle] = set()
-        self._lock_depth, self._forked = 0, False
+        self._lock_depth, self._forked, self._collecting = 0, False, False
         event.register("numba:compile", self)
         event.register("numba:compiler_lock", self)
         # After a fork the scratch folder is shared, and no longer fit to be saved.
@@ -114,6 +118,10 @@ class KernelCache(event.Listener):
 
     def on_start(self, started: event.Event) -> None:
         if started.kind == "numba:compiler_lock":
+            if not self._lock_depth:
+                # Garbage collection would take an eighth of the time to compile.
+                self._collecting = gc.isenabled()
+                gc.disable()
             self._lock_depth += 1
         elif bundle := self._bundles.get(started.data["dispatcher"].py_func.__module__):
             self._unsaved.add(bundle)
@@ -121,6 +129,8 @@ class KernelCache(event.Listener):
     def on_end(self, ended: event.Event) -> None:
         if ended.kind == "numba:compiler_lock":
             self._lock_depth = max(self._lock_depth - 1, 0)
+            if self._collecting and not self._lock_depth:
+                gc.enable()
             while self._unsaved and not (self._lock_depth or self._forked):
                 self._unsaved.pop().save()
 

@@ -45,27 +45,52 @@ def repository(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def home(tmp_path_factory):
-    """Both installs have this one place in turn, so the second finds the kernels compiled."""
+    """All installs have this one place in turn, so the later ones find the kernels compiled."""
     folder = tmp_path_factory.mktemp("home")
     for name in ("demo.mcap", "demo.csv"):
         assert main(["convert", "demo", str(folder / name)]) == 0
     return folder
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_annotate_runs_with_the_default_models_and_no_ros(uv, repository, home, capsys, source):
-    target = f"git+{repository.as_uri()}"
+def install(uv, repository, home, source, extras=""):
+    """Return the command, and the variables that keep its caches in `home`."""
+    url = f"git+{repository.as_uri()}"
     if source == "wheel":
         run(home, uv, "build", "--python", sys.executable, "--wheel", repository, "-o", "dist")
-        (target,) = home.glob("dist/*.whl")
+        (wheel,) = home.glob("dist/*.whl")
+        url = wheel.as_uri()
     shutil.rmtree(home / "venv", ignore_errors=True)
     run(home, uv, "venv", "--python", sys.executable, "venv")
-    run(home, uv, "pip", "install", "--python", "venv", target)
-    command = home / "venv/bin/emotion-perception"
-    caches = {"NUMBA_CACHE_DIR": str(home / "kernels"), "PYTHONPYCACHEPREFIX": str(home / "pyc")}
+    run(home, uv, "pip", "install", "--python", "venv", f"emotion-perception{extras} @ {url}")
     for file in home.glob("venv/lib/*/site-packages/emotion_perception/**/*.py"):
         os.utime(file, (0, 0))  # The caches know a file by its place, size and time.
+    caches = {"NUMBA_CACHE_DIR": str(home / "kernels"), "PYTHONPYCACHEPREFIX": str(home / "pyc")}
+    return home / "venv/bin/emotion-perception", caches
 
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_with_the_camera_extra_a_video_needs_nothing_that_prepare_has_not_cached(
+    uv, repository, home, data, source
+):
+    command, caches = install(uv, repository, home, source, "[camera]")
+    video = data / "video-ordinary/talk/bbaf2n.mpg"
+
+    folders = json.loads(run(home, command, "prepare", **caches).stdout)
+    offline = {"PIP_NO_INDEX": "1", "NUMBA_DEBUG_CACHE": "1"}
+    printed = run(home, command, "annotate", video, "--cache-mb=0", **caches, **offline).stdout
+
+    assert list(Path(folders["weights"]).glob("*.tflite"))
+    assert "data loaded" in printed
+    assert "data saved" not in printed
+    assert '"source": "face"' in printed
+    assert not list(home.glob("venv/lib/*/site-packages/dask"))
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_annotate_runs_with_the_default_models_and_no_ros(uv, repository, home, capsys, source):
+    command, caches = install(uv, repository, home, source)
+
+    assert "not needed" in json.loads(run(home, command, "prepare", **caches).stdout)["weights"]
     assert main(["annotate", str(home / "demo.mcap")]) == 0
     expected = list(map(json.loads, capsys.readouterr().out.splitlines()))
     assert {"face", "fused"} <= {record["source"] for record in expected}

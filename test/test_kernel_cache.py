@@ -55,6 +55,10 @@ def install(tmp_path):
     return Install(tmp_path)
 
 
+def test_garbage_collection_is_as_it_was_after_compiling(install):
+    assert install.run(then="import gc; print(gc.isenabled())").split() == ["1", "0", "True"]
+
+
 def test_a_kernel_follows_a_constant_two_imports_away_and_old_versions_are_dropped(install):
     assert [install.run(), install.run()] == ["1 0", "1 1"]
     (first,) = install.bundles("outer")

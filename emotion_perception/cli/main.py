@@ -22,13 +22,26 @@ from emotion_perception.cli import (
     info,
     label,
     merge,
+    prepare,
     record,
     segment,
     train,
 )
 from emotion_perception.errors import EmotionPerceptionError
 
-_VERBS = (info, record, segment, label, merge, annotate, classify, train, evaluate, convert)
+_VERBS = (
+    info,
+    record,
+    segment,
+    label,
+    merge,
+    annotate,
+    classify,
+    train,
+    evaluate,
+    convert,
+    prepare,
+)
 
 
 class _Messages(logging.Handler):

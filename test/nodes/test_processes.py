@@ -79,6 +79,26 @@ def test_a_bad_start_is_refused_with_its_cause(graph, models, tmp_path):
         assert cause in complaint
 
 
+def test_a_node_outside_its_virtual_environment_says_so(graph):
+    code = "import sys; sys.modules['numba'] = None; import runpy; runpy.run_path(sys.argv[1])"
+
+    graph.run("segmenter", [sys.executable, "-c", code, node_command("segmenter", {})[1]])
+
+    assert graph.wait_for_exit("segmenter") == 2
+    (complaint,) = complaints(graph.log("segmenter"))
+    assert re.search("numba.*Activate the virtual environment", complaint)
+
+
+def test_a_subscriber_needs_none_of_our_libraries():
+    code = "import sys, emotion_perception.msg; print(*sys.modules)"
+
+    modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+
+    ours = {name.split(".")[1] for name in modules if name.startswith("emotion_perception.")}
+    assert "msg" in ours
+    assert not [name for name in ours if name != "msg" and "typesupport" not in name]
+
+
 def test_a_missing_parameter_file_is_named(graph):
     graph.start("segmenter", "--params-file", "absent.yaml")
 

@@ -41,6 +41,10 @@ def main(name: str) -> NoReturn:
     except EmotionPerceptionError as error:
         get_logger(name).error(str(error))
         status = REFUSED
+    except ModuleNotFoundError as error:
+        hint = "Activate the virtual environment that this package was installed in"
+        get_logger(name).error(f"{error} in {sys.executable}. {hint}")
+        status = REFUSED
     stop.ignore()
     rclpy.shutdown()
     sys.exit(status)

@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import zipfile
@@ -52,6 +53,16 @@ def test_a_missing_or_damaged_file_is_named(index):
 def test_without_a_network_the_error_says_what_to_do(index):
     with pytest.raises(ModelError, match=f"could not fetch.*{FOLDER_VARIABLE}"):
         read_weights(NAME)
+
+
+def test_an_index_that_never_answers_is_given_up_on(index, monkeypatch):
+    monkeypatch.setattr("emotion_perception.tracking.networks.weights.MAX_DOWNLOAD_S", 1)
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        monkeypatch.setenv("PIP_FIND_LINKS", f"http://127.0.0.1:{silent.getsockname()[1]}/")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        with pytest.raises(ModelError, match="it took over 1 s"):
+            read_weights(NAME)
+    assert not list((index / "cache/emotion_perception/weights").iterdir())
 
 
 def test_another_wheel_of_that_name_is_refused_and_leaves_nothing(index):
