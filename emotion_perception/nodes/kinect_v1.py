@@ -39,8 +39,8 @@ class KinectV1Node(DriverNode):
     def start(self) -> None:
         self._tracker = load_tracker(self.parameters[TrackerSettings])
         self.offer(self._tracker.settings.modalities)
-        self._tally = MessageCounts()
-        self._throughput = Throughput([self._tally])
+        self._counts = MessageCounts()
+        self._throughput = Throughput([self._counts])
         self._told = WAITING
         serial = self.parameters[KinectV1Settings].serial
         self._kinect = KinectV1(self._library, serial, self._captured.trigger)
@@ -62,7 +62,7 @@ class KinectV1Node(DriverNode):
             self.end()
 
     def report(self) -> Report:
-        self._tally.dropped = self._kinect.dropped
+        self._counts.dropped = self._kinect.dropped
         report = self._throughput.report(self.people, connections=self._kinect.connections)
         if fault := self._kinect.fault:
             level = DiagnosticStatus.WARN if fault == WAITING else DiagnosticStatus.ERROR
@@ -77,7 +77,7 @@ class KinectV1Node(DriverNode):
         stamp_ns = max(self.now_ns() - (time.monotonic_ns() - received_ns), 0)
         camera = colour_camera(settings.focal_px)
         self.send(self._tracker.step(stamp_ns, colour, depth, camera, settings.frame_id))
-        self._tally.count_handled(received_ns)
+        self._counts.count_handled(received_ns)
 
 
 NODE = KinectV1Node

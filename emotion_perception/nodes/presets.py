@@ -75,7 +75,7 @@ _RENAMED = {"namespace": "bag_namespace"}
 """Parameters whose own name means something else in a launch."""
 
 _COMMON_WORDS = {"fps", "layout", "units", "axes", "tracker"}
-"""Ours sees the arguments of a launch file that includes it. These are then no mistake."""
+"""Names that a launch file which includes ours may well use. Any source tolerates them."""
 
 
 def parameters_of(node: str) -> list[dataclasses.Field[Any]]:

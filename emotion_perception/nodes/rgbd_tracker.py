@@ -63,7 +63,7 @@ class RgbdTrackerNode(DriverNode):
 
     def report(self) -> Report:
         # One CameraInfo is enough, and only depth needs it.
-        info = [self._info_health] if self._info_health and not self._info.tally.handled else []
+        info = [self._info_health] if self._info_health and not self._info.counts.handled else []
         more = {"unreadable": self._camera.skipped, "bad_stamps": self._camera.tracker.dropped}
         return self.worst(*(each.report(self.people, **more) for each in self._healths + info))
 

@@ -19,7 +19,7 @@ from emotion_perception.settings import Settings
 
 
 class SegmenterNode(ManagedNode):
-    """Answers every frame of bodies."""
+    """Publishes one `Segments` message for each frame of bodies."""
 
     SETTINGS = NODE_SETTINGS["segmenter"]
 
@@ -47,7 +47,7 @@ class SegmenterNode(ManagedNode):
 
     def _sensor_has_only_faces(self) -> bool:
         """Bodies that have stopped, or that are on another topic, are a fault instead."""
-        if self._bodies.tally.handled or self._bodies.topics_of_its_type():
+        if self._bodies.counts.handled or self._bodies.topics_of_its_type():
             return False
         return bool(self.count_publishers(self.resolve_topic_name(topics.POINTS["face"])))
 

@@ -15,7 +15,7 @@ PROGRESS = "emotion/progress"
 """The `sequence` that the classifier has reached."""
 
 REPLAYING = "emotion/replaying"
-"""The `sequence` that the replay node has reached. While it speaks, a silence is only a pause."""
+"""The replay node's heartbeat: its latest `sequence`. Inputs do not time out while it comes."""
 
 DEPTH = 256
-"""Of every queue. It holds a replay through a long stall. Live input is dropped by age instead."""
+"""The length of every queue: enough for a replay in a long stall. Live input is dropped by age."""

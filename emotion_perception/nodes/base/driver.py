@@ -119,7 +119,7 @@ class DriverNode(ManagedNode):
         self.warn(fault[:16], fault[:1].upper() + fault[1:])
 
     def worst(self, first: Report, *others: Report) -> Report:
-        """The first report's values, with the first fault that there is."""
+        """Merge reports: the first one's values, and the first level and message that is not OK."""
         fault, self._fault = self._fault, ""
         complaints = [(DiagnosticStatus.WARN, fault, first[2])] if fault else []
         faults = (r for r in (first, *others, *complaints) if r[0] != DiagnosticStatus.OK)
@@ -128,7 +128,7 @@ class DriverNode(ManagedNode):
 
 
 def load_tracker(settings: TrackerSettings) -> Tracker:
-    """Make a tracker that has run once. It is imported late, so that a lack is told in one line."""
+    """Make a warmed-up tracker. The import is late, so a missing library gives a clear error."""
     from emotion_perception.tracking.extra import cv2
     from emotion_perception.tracking.tracker import Tracker
 

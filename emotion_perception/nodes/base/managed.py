@@ -68,13 +68,13 @@ class ManagedNode(ThrottledClockNode):
         """On configure: open files and compile kernels."""
 
     def start(self) -> None:
-        """On activate: begin with nobody known."""
+        """On activate: subscribe, with nobody tracked yet."""
 
     def stop(self) -> None:
         """On deactivate: announce that everyone is gone, and forget them."""
 
     def apply(self, settings: Settings) -> None:
-        """Take a group that is about to change, or refuse it with one of our errors."""
+        """Before a group of settings changes: use it, or raise one of our errors to refuse it."""
 
     def tick(self) -> None:
         """Every `TICK_S` while active."""

@@ -17,23 +17,23 @@ _WRONG_TOPIC_S = 3.0
 class Throughput:
     """Reports the rate, counts and latency of messages, and warns of dropped ones."""
 
-    def __init__(self, tallies: Sequence[MessageCounts]) -> None:
-        self._tallies = tallies
+    def __init__(self, all_counts: Sequence[MessageCounts]) -> None:
+        self._all_counts = all_counts
         self.total = MessageCounts()
-        """The sum of the tallies, at the last report."""
+        """The sum over all inputs, at the last report."""
         self._reported_s = time.monotonic()
 
     def report(self, people: int, **more: object) -> Report:
         """Describe the time since the last report. `more` is added to the values."""
         before, now_s = self.total, time.monotonic()
         total = self.total = MessageCounts()
-        for tally in self._tallies:
-            total.handled += tally.handled
-            total.dropped += tally.dropped
-            total.skipped += tally.skipped
-            total.skipped_people += tally.skipped_people
-            total.worst_latency_ns = max(total.worst_latency_ns, tally.worst_latency_ns)
-            tally.worst_latency_ns = 0
+        for counts in self._all_counts:
+            total.handled += counts.handled
+            total.dropped += counts.dropped
+            total.skipped += counts.skipped
+            total.skipped_people += counts.skipped_people
+            total.worst_latency_ns = max(total.worst_latency_ns, counts.worst_latency_ns)
+            counts.worst_latency_ns = 0
         values: dict[str, object] = {
             "rate_hz": f"{(total.handled - before.handled) / (now_s - self._reported_s):.1f}",
             "people": people,
@@ -54,7 +54,7 @@ class Health(Throughput):
     """Also warns of inputs that are silent, malformed, or have more than one publisher."""
 
     def __init__(self, node: ManagedNode, inputs: Sequence[Input]) -> None:
-        super().__init__([source.tally for source in inputs])
+        super().__init__([source.counts for source in inputs])
         self._node = node
         self._inputs = inputs
         self._explanation = ""
@@ -63,9 +63,11 @@ class Health(Throughput):
         inputs, before = self._inputs, self.total
         level, message, values = super().report(people, **more)
         self._warn_of_silence(all(source.silent_s >= _WRONG_TOPIC_S for source in inputs))
-        if rivals := "; ".join(filter(None, map(_rivals, inputs))):
-            self._node.warn("rivals", f"There are {rivals}. Give each sensor its own namespace")
-            return DiagnosticStatus.WARN, rivals, values
+        if several := "; ".join(filter(None, map(_several_publishers, inputs))):
+            self._node.warn(
+                "publishers", f"There are {several}. Give each sensor its own namespace"
+            )
+            return DiagnosticStatus.WARN, several, values
         if level != DiagnosticStatus.OK:
             return level, message, values
         if self.total.skipped > before.skipped or self.total.skipped_people > before.skipped_people:
@@ -84,7 +86,7 @@ class Health(Throughput):
         self._explanation = explanation
 
 
-def _rivals(source: Input) -> str:
+def _several_publishers(source: Input) -> str:
     """Name the publishers of a busy topic that has several. Their ids and stamps would mix."""
     publishers = [] if source.timed_out else source.publishers
     if len(publishers) < 2:

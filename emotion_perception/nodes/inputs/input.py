@@ -66,7 +66,7 @@ class Input:
     ) -> None:
         self.name = node.resolve_topic_name(topic)
         self.message_type = message_type
-        self.tally = MessageCounts()
+        self.counts = MessageCounts()
         self.fault = ""
         """What was wrong with the last malformed message."""
         self.received_ns = 0
@@ -121,7 +121,7 @@ class Input:
 
     def skip_person(self, cause: str) -> None:
         """Count and report one person who was left out of the current message."""
-        self.tally.skipped_people += 1
+        self.counts.skipped_people += 1
         self.fault = cause
         self._node.warn(f"person on {self.name}", f"Skipped a person on {self.name}: {cause}")
 
@@ -170,7 +170,7 @@ class Input:
         )
 
     def _on_bytes(self, data: bytes) -> None:
-        self.tally.dropped += len(self._queue) == self._queue.maxlen
+        self.counts.dropped += len(self._queue) == self._queue.maxlen
         self._taken_in_a_row += 1
         # The limit is for a publisher so fast that DDS is never empty.
         self._backlog = bool(self._queue) and self._taken_in_a_row < self._dds_depth
@@ -196,16 +196,16 @@ class Input:
         try:
             message = deserialize_message(data, message_type)
             if self._is_late(message, queued_ns) and is_live(message):
-                self.tally.dropped += 1
+                self.counts.dropped += 1
                 self._node.warn("late", f"Overloaded: dropping old messages on {self.name}")
                 return
             self._handle(message)
         except Exception as error:
-            self.tally.skipped += 1
+            self.counts.skipped += 1
             self.fault = describe(error)
             self._node.warn(self.name, f"Skipped a message on {self.name}: {self.fault}")
         else:
-            self.tally.count_handled(received_ns)
+            self.counts.count_handled(received_ns)
 
     def _is_late(self, message: Any, queued_ns: int) -> bool:
         if queued_ns > self._max_delay_s * NS_PER_S:
@@ -222,5 +222,5 @@ class Input:
 
 
 def is_live(message: Any) -> bool:
-    """A replay's messages and a stream's end are never too old. Images have neither field."""
+    """False for a replay's message or a stream's end, which must never be dropped as late."""
     return not (getattr(message, "sequence", 0) or getattr(message, "end_of_stream", False))

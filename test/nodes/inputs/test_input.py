@@ -41,12 +41,12 @@ def test_a_backlog_is_handled_in_order_and_each_topic_gets_its_turn(graph, node)
 def test_messages_that_wait_too_long_are_dropped_and_counted(graph, node):
     node.set_parameters([Parameter("max_delay_s", value=0.01)])
     source = Input(node, String, "say", lambda _: time.sleep(0.02))
-    health, tally = Health(node, [source]), source.tally
+    health, counts = Health(node, [source]), source.counts
 
     send_at_once(graph, "say", 20)
-    graph.wait(lambda: tally.handled + tally.dropped == 20)
+    graph.wait(lambda: counts.handled + counts.dropped == 20)
 
-    assert tally.handled <= 1
+    assert counts.handled <= 1
     assert health.report(0)[1] == "overloaded: dropping messages"
 
 
@@ -57,7 +57,7 @@ def test_a_short_queue_keeps_the_newest_messages_and_counts_the_others(graph, no
     send_at_once(graph, "say", 9)
     graph.wait(lambda: "8" in heard)
 
-    assert (heard, source.tally.dropped) == (["7", "8"], 7)
+    assert (heard, source.counts.dropped) == (["7", "8"], 7)
 
 
 def test_text_that_is_not_utf8_is_skipped_and_the_node_goes_on(graph, node):
@@ -70,7 +70,7 @@ def test_text_that_is_not_utf8_is_skipped_and_the_node_goes_on(graph, node):
     graph.wait(lambda: "tea" in heard)
 
     # Newer generators replace the bad byte instead of raising.
-    assert (heard, source.tally.skipped) in [(["tea"], 1), (["caf\ufffd", "tea"], 0)]
+    assert (heard, source.counts.skipped) in [(["tea"], 1), (["caf\ufffd", "tea"], 0)]
 
 
 def test_an_input_that_is_closed_handles_nothing_more(graph, node):
