@@ -25,6 +25,8 @@
     axes: ""
     # How far the camera looks down, where tf does not say; auto goes by the people.
     camera_pitch_deg: "auto"
+    # For x and y from 0 to 1, the image's size, as in 1280x720.
+    image_size: ""
     # Whose topics to read, in a bag of several robots.
     namespace: ""
     # Still images are already cut to one face.

@@ -5,6 +5,7 @@ import numpy as np
 from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points.frames import Frame, TrackedPoints
 from emotion_perception.points.layouts import BVH, FACE_68, KINECT_V1, KINECT_V2
+from emotion_perception.points.names import BODY_POINTS
 from emotion_perception.recordings import ReadOptions, open_recording
 
 TODAY_NS = 1_790_000_000_123_456_789
@@ -19,6 +20,16 @@ def standing():
     trunk = [(0, 0, 0), (0, -0.15, 0), (0, -0.5, 0), (0, -0.69, 0)]
     limbs = [(side * x, y, z) for limb in (_ARM, _LEG) for side in (1, -1) for x, y, z in limb]
     return (np.array(trunk + limbs) + np.array([0.125, 0.25, 2.5])).astype(np.float32)
+
+
+def in_image(layout):
+    """`standing` as a 2D tracker of this layout sees it in an image of 1280x720: (points, 2)."""
+    body = dict(zip(BODY_POINTS, standing()[:, :2], strict=False))
+    points = np.tile(body["head"], (len(layout.points), 1))
+    for name, source in sorted(layout.named.items(), key=lambda item: isinstance(item[1], int)):
+        if name in body and name != "spine":
+            points[np.array(source)] = body[name]
+    return points.astype(float) * 300 + (600, 250)
 
 
 def as_kinect_writes(optical):

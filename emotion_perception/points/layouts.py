@@ -273,6 +273,11 @@ LAYOUTS = {
 }
 
 
+def layouts_with(count: int) -> list[Layout]:
+    """The layouts that a number of points suggests. 21 are more often a hand than our own."""
+    return [x for x in LAYOUTS.values() if len(x.points) == count and x is not BVH]
+
+
 def find_layout(name: str) -> Layout:
     """Look a layout up by name."""
     try:

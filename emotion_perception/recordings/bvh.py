@@ -20,7 +20,13 @@ from emotion_perception.points.names import BODY_POINTS, JOINT
 from emotion_perception.recordings.bvh_rig import Blend, Joint, find_points
 from emotion_perception.recordings.inference import require_upright
 from emotion_perception.recordings.recording import MAX_FPS, ReadOptions, Recording
-from emotion_perception.recordings.rows import Convention, Observation, even_stamps, gather
+from emotion_perception.recordings.rows import (
+    Convention,
+    Observation,
+    even_stamps,
+    gather,
+    rate_to_use,
+)
 
 logger = logging.getLogger(__name__)
 
@@ -67,7 +73,7 @@ def _frames(
 def _observations(
     path: Path, header: _Header, points: dict[str, Blend], options: ReadOptions
 ) -> Iterator[Observation]:
-    done = 0
+    done, fps = 0, rate_to_use(path, header.fps, options.fps)
     for motion in _motion(path, header):
         with np.errstate(all="ignore"):
             # The first pose is the rig at rest.
@@ -80,7 +86,7 @@ def _observations(
             positions = named[1:].astype(np.float32)
         if not done and not options.axes:
             require_upright(convention.optical(positions), "body", axes)
-        stamps = even_stamps(range(done, done + len(motion)), header.fps or options.fps)
+        stamps = even_stamps(range(done, done + len(motion)), fps)
         yield from convention.observations(stamps, positions)
         done += len(motion)
     if 0 < done < header.frames:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import Layout
-from emotion_perception.points.names import NAMED_POINTS, Modality
-from emotion_perception.recordings.recording import METRES_PER_UNIT, ReadOptions
+from emotion_perception.points.names import JOINT, NAMED_POINTS, Modality
+from emotion_perception.recordings.recording import METRES_PER_UNIT, ReadOptions, parse_image_size
 from emotion_perception.recordings.rows import Convention
 
 logger = logging.getLogger(__name__)
@@ -62,6 +62,9 @@ _DOWNWARD: dict[Modality, tuple[tuple[str, str], ...]] = {
 _HUMAN_SIZES = (0.45, 2.0)
 """From a toddler to a tracker's generous scale. Units lie 10 times apart, so one fits at most."""
 
+_USUAL_SIZES = ((1280, 720), (640, 480), (720, 720), (480, 640), (720, 1280))
+_IN_VIEW = [JOINT[name] for name in ("head", "nose", "shoulder_left", "shoulder_right")]
+
 _MIN_DISTANCE_M = 0.15
 _MIN_SPANS = 4
 _SAMPLE_ROWS = 256
@@ -71,31 +74,72 @@ def infer_convention(
     path: Path, layout: Layout, blocks: Iterable[Points], options: ReadOptions, *, check_shape: bool
 ) -> Convention:
     """Settle the units and axes from the first rows (rows, points, 2 or 3), or say what to pass."""
-    sample = _first_people(layout, blocks)
+    sample = first_people(layout, blocks)
     flat = sample.shape[2] == 2 or (sample.size > 0 and not np.nan_to_num(sample[..., 2]).any())
     if sample.shape[2] == 2 and options.units not in ("", "px"):
         raise InputError(f"the points are 2D, so their units are px, not {options.units}")
     # Images have x right and y down, whatever the sensor's 3D axes are.
     in_image = options.units == "px" or (flat and not options.units)
     axes = options.axes or ("x,y,z" if in_image else layout.axes)
-    named = _named(layout, Convention(layout, "relative", axes).optical(sample))
+    size_px = None
+    if options.units in ("", "px") and is_normalised(layout, sample):
+        size_px = parse_image_size(options.image_size) or guess_image_size(path, layout, sample)
+        # The z of MediaPipe's bodies is too rough to use. That of its faces is not.
+        flat = flat or layout.modality == "body"
+    scaled = Convention(layout, "px" if flat else "relative", axes, image_size=size_px)
+    named = _named(layout, scaled.optical(sample))
     ratios = _size_ratios(named, layout.modality)
     size = float(np.median(ratios)) if ratios.size else np.nan
-    if check_shape and sample.size and not _is_human(ratios, size, flat):
+    if check_shape and sample.size and not _is_human(ratios, flat):
         raise InputError(
             f"in the order of {layout.name}, these {len(layout.points)} points make no human "
             "shape: put them in that order, or insist on it with --layout"
         )
     if not options.axes:
         require_upright(named, layout.modality, axes)
-    units = options.units or ("px" if flat else _units(named, size))
-    if not options.units and units not in METRES_PER_UNIT and _is_normalised(sample):
-        logger.warning(
-            "%s: x and y lie between 0 and 1. If they are shares of an image that is not square, "
-            "the shape is stretched: multiply x and z by its width, and y by its height",
-            path,
-        )
-    return Convention(layout, units, axes)
+    units = options.units or (scaled.units if flat or size_px else _units(named, size))
+    return Convention(layout, units, axes, image_size=size_px)
+
+
+def most_human(layouts: Sequence[Layout], sample: Points) -> Layout:
+    """The layout in whose order points (rows, points, 2 or 3) are most like a person."""
+
+    def error(layout: Layout) -> float:
+        own = Convention(layout, "relative", "x,y,z").optical(sample[:, : len(layout.points)])
+        errors = _span_errors(_size_ratios(_named(layout, own), layout.modality))
+        return float(np.log(errors).mean()) if errors.size else np.inf
+
+    return min(layouts, key=error)
+
+
+def is_normalised(layout: Layout, sample: Points) -> bool:
+    """Whether x and y of (rows, points, 2 or 3) are shares of an image's width and height."""
+    named = _named(layout, Convention(layout, "relative", "x,y,z").optical(sample))
+    # Trackers guess at legs far below the image.
+    upper = named[:, _IN_VIEW] if layout.modality == "body" else named
+    upper = upper[np.isfinite(upper).all(axis=2)]
+    if not upper.size or (layout.axes != "x,y,z" and upper[:, 2].any()):
+        return False
+    inside = ((upper[:, :2] > 0) & (upper[:, :2] < 1)).all(axis=1).mean() > 0.7
+    return bool(inside and np.median(upper[:, 2]) < _MIN_DISTANCE_M)
+
+
+def guess_image_size(path: Path, layout: Layout, sample: Points) -> tuple[int, int]:
+    """The usual size in which normalised points are most like a person. It warns of the guess."""
+
+    def error(size: tuple[int, int]) -> float:
+        units = "px" if layout.modality == "body" else "relative"
+        named = _named(layout, Convention(layout, units, "x,y,z", image_size=size).optical(sample))
+        errors = _span_errors(_size_ratios(named, layout.modality))
+        return float((np.log(errors) ** 2).mean()) if errors.size else np.inf
+
+    best = min(_USUAL_SIZES, key=error)
+    logger.warning(
+        "%s: x and y are shares of an image whose size is not given. By the person's proportions "
+        "it is shaped like %dx%d: if not, pass --image-size",
+        *(path, *best),
+    )
+    return best
 
 
 def require_upright(named: Points, modality: Modality, axes: str) -> None:
@@ -111,7 +155,8 @@ def require_upright(named: Points, modality: Modality, axes: str) -> None:
             return
 
 
-def _first_people(layout: Layout, blocks: Iterable[Points]) -> Points:
+def first_people(layout: Layout, blocks: Iterable[Points]) -> Points:
+    """The first few hundred rows that hold someone."""
     rows = (row for block in blocks for row in block[np.nan_to_num(block).any(axis=(1, 2))])
     return np.array(list(islice(rows, _SAMPLE_ROWS)) or np.empty((0, len(layout.points), 3)))
 
@@ -145,14 +190,19 @@ def _size_ratios(named: Points, modality: Modality) -> NDArray[np.float64]:
     return ratios[np.isfinite(ratios)]
 
 
-def _is_human(ratios: NDArray[np.float64], size: float, flat: bool) -> bool:
+def _span_errors(ratios: NDArray[np.float64]) -> NDArray[np.float64]:
+    """By what factor each span is off, given the person's size. None if too few are there."""
+    if ratios.size < _MIN_SPANS or not (size := np.median(ratios)):
+        return np.empty(0)
+    return np.maximum(ratios / size, size / np.maximum(ratios, size / 1000))
+
+
+def _is_human(ratios: NDArray[np.float64], flat: bool) -> bool:
     """Real trackers' spans are typically off by a factor of up to 1.25, random points' by 1.6."""
-    if ratios.size < _MIN_SPANS or not size:
-        return False
-    errors = np.maximum(ratios / size, size / np.maximum(ratios, size / 1000))
+    errors = _span_errors(ratios)
     # In an image, a limb that points at the camera is shorter than it is.
     typical, worst = (1.5, 4.0) if flat else (1.38, 2.5)
-    return bool(np.median(errors) <= typical and (errors > worst).mean() <= 0.1)
+    return bool(errors.size and np.median(errors) <= typical and (errors > worst).mean() <= 0.1)
 
 
 def _units(named: Points, size: float) -> str:
@@ -165,8 +215,3 @@ def _units(named: Points, size: float) -> str:
         ):
             return units
     return "relative"
-
-
-def _is_normalised(sample: Points) -> bool:
-    xy = sample[..., :2][np.isfinite(sample[..., :2])]
-    return xy.size > 0 and ((xy >= 0) & (xy <= 1)).mean() > 0.9

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,6 +22,12 @@ _OTHER_BYTES = bytes(set(range(256)) - set(b"[{]}"))
 def is_list(path: Path) -> bool:
     """Whether the document is a list."""
     return next(_chunks(path), b"").lstrip().startswith(b"[")
+
+
+def first_keys(path: Path) -> set[str]:
+    """The names in a document's first few kB, which tell its format."""
+    with path.open("rb") as file:
+        return {key.decode() for key in re.findall(rb'"(\w+)"\s*:', file.read(4096))}
 
 
 def items(path: Path, prefix: str) -> Iterator[Any]:

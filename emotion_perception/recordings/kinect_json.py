@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from emotion_perception.errors import InputError
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.layouts import AZURE_KINECT, KINECT_V2
 from emotion_perception.recordings.json_items import is_list, items
 from emotion_perception.recordings.recording import ReadOptions, Recording
@@ -18,6 +18,7 @@ from emotion_perception.recordings.rows import (
     Moment,
     Observation,
     apply_states,
+    at_rate,
     even_stamps,
     gather,
     to_stamp,
@@ -38,9 +39,13 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
             yield from read(path, options)
         except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
             cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
-            raise InputError(f"this is not Azure Kinect's or Kinectron's JSON: {cause}") from None
+            kinds = "Azure Kinect, Kinectron, OpenPose or MMPose"
+            raise InputError(f"this is not the JSON of {kinds}: {cause}") from None
 
-    return Recording(path, name, ("body",), lambda: gather(observations()))
+    def frames() -> Iterator[Frame]:
+        return at_rate(path, gather(observations()), options.fps)
+
+    return Recording(path, name, ("body",), frames)
 
 
 def _azure(path: Path, options: ReadOptions) -> Iterator[Observation]:

@@ -15,13 +15,16 @@ from emotion_perception.points.names import MODALITIES
 from emotion_perception.recordings.recording import ReadOptions, Recording, naming
 
 _BAGS, _IMAGES = ("bags.opening",), ("images.opening",)
-_FOLDERS = (*_IMAGES, *_BAGS)
-_TABLES = ("tables.openface", "tables.kinect", "tables.points_csv")
+_FOLDERS = (*_IMAGES, "keypoints_json", *_BAGS)
+_TABLES = ("tables.openface", "tables.kinect", "tables.points_csv", "tables.headerless")
 
 _READERS: dict[str, tuple[str, ...]] = {
     ".bvh": ("bvh",),
     **dict.fromkeys((".csv", ".tsv", ".txt"), _TABLES),
-    ".json": ("kinect_json",),
+    ".json": ("keypoints_json", "kinect_json"),
+    ".skeleton": ("ntu",),
+    ".trc": ("markers.trc",),
+    ".c3d": ("markers.c3d_files",),
     ".npy": ("npy",),
     **dict.fromkeys((".mcap", ".db3", ".bag", ".active", ".zstd"), _BAGS),
 }

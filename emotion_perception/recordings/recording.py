@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import csv
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -42,6 +43,7 @@ class ReadOptions(Settings):
     )
     axes: str = setting("", "The file's axes that point right, down and forward, as in -x,-y,z.")
     camera_pitch_deg: str = pitch_setting()
+    image_size: str = setting("", "For x and y from 0 to 1, the image's size, as in 1280x720.")
     namespace: str = setting("", "Whose topics to read, in a bag of several robots.")
     crops: bool = setting(False, "Still images are already cut to one face.")
     colour_topic: str = setting("", "The images to track, in a bag of several cameras.")
@@ -56,11 +58,20 @@ class ReadOptions(Settings):
         parse_pitch(self.camera_pitch_deg)
         if self.axes:
             parse_axes(self.axes)
+        parse_image_size(self.image_size)
 
     def tracker_settings(self) -> TrackerSettings:
         """The camera tracker's defaults, with the user's `name=value` pairs."""
         pairs = (pair.partition("=") for pair in self.tracker.split(",") if pair.strip())
         return TrackerSettings().updated({name.strip(): value.strip() for name, _, value in pairs})
+
+
+def parse_image_size(text: str) -> tuple[int, int] | None:
+    """Turn "1280x720" into (1280, 720), and "" into None."""
+    match = re.fullmatch(r"([1-9]\d{0,4}) *[xX*:,] *([1-9]\d{0,4})", text.strip())
+    if text and not match:
+        raise SettingError(f"image_size must be like 1280x720, not {text!r}")
+    return (int(match[1]), int(match[2])) if match else None
 
 
 def parse_axes(axes: str) -> tuple[list[int], list[float]]:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
-from itertools import repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -49,6 +49,8 @@ class Convention:
     units: str
     axes: str
     zero_is_missing: bool = True
+    image_size: tuple[int, int] | None = None
+    """The width and height of which x and y are shares, if they are. z is scaled like x."""
 
     @classmethod
     def of(cls, layout: Layout, units: str, options: ReadOptions) -> Convention:
@@ -75,6 +77,8 @@ class Convention:
             missing |= zero
         order, signs = parse_axes(self.axes)
         factors = np.array(signs, dtype=np.float32) * METRES_PER_UNIT.get(self.units, 1.0)
+        if self.image_size:
+            factors *= np.array([*self.image_size, self.image_size[0]], np.float32)
         optical = np.ascontiguousarray(positions[..., order] * factors, dtype=np.float32)
         if self.space == "image":
             optical[..., 2] = 0
@@ -171,7 +175,28 @@ def warn_of_other_rate(path: Path, own_fps: float, fps: float) -> None:
     logger.warning("%s: its times say %.4g fps, and are replaced by --fps %g", path, own_fps, fps)
 
 
-def even_stamps(numbers: Sequence[int] | NDArray[Any], fps: float) -> list[int]:
+def rate_to_use(path: Path, own_fps: float, fps: float) -> float:
+    """The user's rate, unless it is not given or the file's own agrees with it. 0 is unknown."""
+    if not (own_fps and fps) or same_rate(own_fps, fps):
+        return own_fps or fps
+    warn_of_other_rate(path, own_fps, fps)
+    return fps
+
+
+def at_rate(path: Path, frames: Iterator[Frame], fps: float) -> Iterator[Frame]:
+    """Stretch the frames' times to the user's rate, if that is given and theirs is another."""
+    first = list(islice(frames, 128 if fps else 0))
+    steps_ns = np.diff([f.stamp_ns for f in first if f.modality == first[0].modality])
+    own_fps = NS_PER_S / float(np.median(steps_ns[steps_ns > 0])) if (steps_ns > 0).any() else fps
+    if not fps or rate_to_use(path, own_fps, fps) == own_fps:
+        yield from chain(first, frames)
+        return
+    for frame in chain(first, frames):
+        (stamp_ns,) = even_stamps([(frame.stamp_ns - first[0].stamp_ns) / NS_PER_S * own_fps], fps)
+        yield replace(frame, stamp_ns=max(stamp_ns, 0))
+
+
+def even_stamps(numbers: Sequence[float] | NDArray[Any], fps: float) -> list[int]:
     """Stamp frames by their numbers."""
     if not fps:
         raise InputError(

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
-from recording_samples import as_kinect_writes, read, standing
+from recording_samples import as_kinect_writes, in_image, read, standing
 
 from emotion_perception.errors import InputError
+from emotion_perception.points.layouts import BLAZEPOSE, BODY_25, COCO_17
 
 
 def read_array(folder, array, fps=25, **options):
@@ -33,6 +34,20 @@ def test_two_coordinates_are_pixels(tmp_path):
     np.testing.assert_allclose(body.positions[3], (325, 212, 0), atol=1e-3)
 
 
+@pytest.mark.parametrize("layout", [COCO_17, BODY_25, BLAZEPOSE])
+def test_a_third_number_from_0_to_1_beside_pixels_is_a_confidence(tmp_path, layout):
+    scores = np.linspace(0.4, 1, len(layout.points))
+    (body,) = read_array(tmp_path, [np.column_stack([in_image(layout), scores])])[0].people
+    assert (body.layout, body.space) == (layout, "image")
+    np.testing.assert_allclose(body.confidences, scores, atol=1e-6)
+
+
+def test_movenets_output_is_read_as_it_comes(tmp_path):
+    y_x_score = np.column_stack([in_image(COCO_17)[:, ::-1] / (720, 1280), np.full(17, 0.5)])
+    (body,) = read_array(tmp_path, [[[y_x_score]]], image_size="1280x720")[0].people
+    np.testing.assert_allclose(body.positions[:, :2], in_image(COCO_17), atol=1e-3)
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_points_in_another_order_are_refused(tmp_path, seed):
     shuffled = np.random.default_rng(seed).permutation(as_kinect_writes(standing()))
@@ -58,7 +73,7 @@ def test_other_axes_are_not_guessed(tmp_path):
     ("array", "options", "cause"),
     [
         ([as_kinect_writes(standing())], {"fps": 0}, "--fps"),
-        (np.ones((2, 17, 3)), {}, "17 points"),
+        (np.ones((2, 19, 3)), {}, "19 points"),
         (np.ones((2, 20, 3)), {"layout": "kinect_v2"}, "kinect_v2 has 25"),
         (np.ones((2, 60)), {}, r"shape \(2, 60\)"),
         (np.ones((0, 20, 3)), {}, "no frames"),

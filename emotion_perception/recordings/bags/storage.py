@@ -140,7 +140,7 @@ def _parts_of(folder: Path) -> list[Path]:
     # ROS's player leaves an unpacked copy beside a compressed file.
     parts = {file: match for file, match in parts.items() if Path(f"{file}.zstd") not in parts}
     if not parts:
-        raise InputError("this folder holds no bag and no images")
+        raise InputError("this folder holds no bag, no images and no JSON files of OpenPose")
     numbers = {int(match[2] or -1): file for file, match in parts.items()}
     if len({match[1] for match in parts.values()}) > 1 or len(numbers) < len(parts):
         raise InputError("this folder holds several bags: name one of its files")

@@ -14,7 +14,7 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import NS_PER_S
-from emotion_perception.recordings.rows import same_rate, warn_of_other_rate
+from emotion_perception.recordings.rows import rate_to_use
 from emotion_perception.tracking.camera import Colour, check_size
 
 logger = logging.getLogger(__name__)
@@ -48,10 +48,8 @@ def video_images(path: Path, fps: float = 0.0) -> Iterator[tuple[int, Colour]]:
         with _opened(path, faults) as container:
             stream = _main_stream(container)
             own_fps = float(stream.average_rate or stream.guessed_rate or _USUAL_FPS)
-            overruled = fps and not same_rate(own_fps, fps)
-            if overruled:
-                warn_of_other_rate(path, own_fps, fps)
-            period_s = 1 / (fps or own_fps)
+            rate = rate_to_use(path, own_fps, fps)
+            period_s, overruled = 1 / rate, rate != own_fps
             start_s = float((stream.start_time or 0) * stream.time_base)
             for frame in _decoded(container, stream, faults):
                 # Phones and webcams vary their rate, so each frame's own time is the best.

@@ -7,15 +7,14 @@ import logging
 import math
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from decimal import Decimal, InvalidOperation
 from functools import cached_property, lru_cache
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 
@@ -52,6 +51,8 @@ class Table:
     header: list[str]
     header_line: int
     """0 if the file has no header, and `header` was made up."""
+    ragged: bool = False
+    """Whether a row may leave out the empty cells at its end."""
     _marks: dict[str, int] = field(default_factory=dict)
     """The line on which the decimal mark was first met."""
 
@@ -77,8 +78,8 @@ class Table:
     def rows(self) -> Iterator[Line]:
         """Stream the rows that are not blank. They may be shorter than the header."""
         width = len(self.header)
-        with _open(self.path) as file:
-            lines = islice(_lines(file), self.header_line, None)
+        with closing(text_lines(self.path)) as text:
+            lines = islice(text, self.header_line, None)
             reader = csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True)
             try:
                 for cells in reader:
@@ -112,7 +113,7 @@ class Table:
         width = max(index for index, name in enumerate(self.header) if name.strip()) + 1
         rows = self.rows()
         for line, cells in rows:
-            if len(cells) < width and any(map(str.strip, cells[first_point:])):
+            if len(cells) < width and not self.ragged and any(map(str.strip, cells[first_point:])):
                 if next(rows, None):
                     raise InputError(f"line {line} has {len(cells)} cells, but needs {width}")
                 if not quiet:
@@ -183,12 +184,14 @@ class Table:
         self._marks = marks
 
 
-def find_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table | None:
+def find_table(
+    path: Path, is_header: Callable[[list[str]], bool], delimiters: str = ",;\t|"
+) -> Table | None:
     """Find the header, and with it the delimiter, below any titles. It is given column keys."""
-    with _open(path) as file:
-        for line, text in enumerate(islice(_lines(file), _HEADER_LINES), start=1):
+    with closing(text_lines(path)) as lines:
+        for line, text in enumerate(islice(lines, _HEADER_LINES), start=1):
             splits = []
-            for delimiter in ",;\t|":
+            for delimiter in delimiters:
                 with suppress(csv.Error):
                     cells = next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
                     splits.append((delimiter, cells))
@@ -224,12 +227,10 @@ def _not_a_number(cell: str, line: int, name: str) -> InputError:
     return InputError(f"line {line}: {name.strip()} must be a number, not {cell[:40]!r}")
 
 
-def _open(path: Path) -> TextIO:
-    return path.open(encoding="utf-8-sig", newline="")
-
-
-def _lines(file: TextIO) -> Iterator[str]:
-    while line := file.readline(_MAX_LINE_LENGTH):
-        if len(line) == _MAX_LINE_LENGTH:
-            raise InputError(f"a line is longer than {_MAX_LINE_LENGTH} characters")
-        yield line
+def text_lines(path: Path) -> Generator[str, None, None]:
+    """Stream a UTF-8 file's lines, up to a limit on their length."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        while line := file.readline(_MAX_LINE_LENGTH):
+            if len(line) == _MAX_LINE_LENGTH:
+                raise InputError(f"a line is longer than {_MAX_LINE_LENGTH} characters")
+            yield line

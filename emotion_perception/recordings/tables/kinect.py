@@ -1,4 +1,4 @@
-"""The tables that Kinect recorders write: PRECOG's, a headerless one, and Qualisys-style TSV."""
+"""The tables that Kinect recorders write: PRECOG's, and Qualisys-style TSV."""
 
 from __future__ import annotations
 
@@ -7,16 +7,14 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import NS_PER_S, Frame
-from emotion_perception.points.layouts import KINECT_V1, KINECT_V2, Layout
+from emotion_perception.points.layouts import KINECT_V1, KINECT_V2
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
     Convention,
     Observation,
-    apply_states,
+    at_rate,
     even_stamps,
     gather,
 )
@@ -24,9 +22,6 @@ from emotion_perception.recordings.tables.delimited import Line, Table, column_k
 
 _PRECOG_FPS = 30.0
 _PRECOG_KEYS = [column_key(name) for name in KINECT_V1.points]
-
-_NS_PER_TICK = 100
-_HEADERLESS_LAYOUTS = {1 + 4 * len(layout.points): layout for layout in (KINECT_V1, KINECT_V2)}
 
 _QUALISYS_MARKERS = (
     *("spine_base", "spine", "neck", "head"),
@@ -57,19 +52,13 @@ def _format(keys: list[str]) -> str | None:
         return "precog"
     if {"time", "spinebasex", "leftfingertipx"} <= set(keys):
         return "qualisys_tsv"
-    if _headerless_layout(keys) and all(key.strip("0") in ("", "1", "2") for key in keys[4::4]):
-        return "kinect_csv"
     return None
 
 
-def _headerless_layout(cells: list[str]) -> Layout | None:
-    width = max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
-    return _HEADERLESS_LAYOUTS.get(width)
-
-
 def _frames(name: str, table: Table, options: ReadOptions) -> Iterator[Frame]:
-    read = {"precog": _precog, "kinect_csv": _headerless, "qualisys_tsv": _qualisys}[name]
-    return gather(read(table, options))
+    read = {"precog": _precog, "qualisys_tsv": _qualisys}[name]
+    frames = gather(read(table, options))
+    return frames if name == "precog" else at_rate(table.path, frames, options.fps)
 
 
 def _precog(table: Table, options: ReadOptions) -> Iterator[Observation]:
@@ -91,21 +80,6 @@ def _split_points(row: Line) -> Line:
     if set(map(len, points)) != {3}:
         raise InputError(f"line {line}: each joint needs three numbers, x y z")
     return line, [value for point in points for value in point]
-
-
-def _headerless(table: Table, options: ReadOptions) -> Iterator[Observation]:
-    """The time in ticks of 100 ns, then x y z state for each joint."""
-    layout = _headerless_layout(table.header) or KINECT_V2
-    convention = Convention.of(layout, "m", options)
-    names = [f"{point} {part}" for point in layout.points for part in ("x", "y", "z", "state")]
-    table = replace(table, header=["time", *names], header_line=table.header_line - 1)
-    for index, block in enumerate(table.blocks(1)):
-        values = table.numbers(block, range(1, len(names) + 1)).reshape(len(block), -1, 4)
-        confidences = apply_states(values[..., :3], values[..., 3])
-        stamps = table.stamps(block, 0, _NS_PER_TICK)
-        if not index and len(stamps) > 2 and np.median(np.diff(stamps)) < NS_PER_S / 1000:
-            raise InputError("without a header, the first column must be the time in 100 ns ticks")
-        yield from convention.observations(stamps, values[..., :3], confidences=confidences)
 
 
 def _qualisys(table: Table, options: ReadOptions) -> Iterator[Observation]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -24,6 +25,7 @@ from emotion_perception.recordings.rows import (
     Moment,
     Observation,
     apply_states,
+    at_rate,
     gather,
 )
 from emotion_perception.recordings.tables.delimited import (
@@ -33,7 +35,11 @@ from emotion_perception.recordings.tables.delimited import (
     column_key,
     find_table,
 )
+from emotion_perception.recordings.tables.long_form import find_long_table
 from emotion_perception.recordings.tables.row_index import RowIndex
+from emotion_perception.recordings.tables.spelling import CONFIDENCE_NAMES, STATE_NAMES, respelled
+
+logger = logging.getLogger(__name__)
 
 OWN_COLUMNS = (
     "time",
@@ -56,6 +62,7 @@ VECTOR_COLUMNS = {
 """The columns of the optional fields of `TrackedPoints` and `Frame`, which are in optical axes."""
 
 _MIN_POINTS = 4
+_PERCENT_FROM = 10
 _UNITS = {"metric": "m", "relative": "relative", "image": "px"}
 
 
@@ -92,8 +99,8 @@ class _PointColumns:
         for axis, found in zip("xyz", self._axes, strict=False):
             if lacking := (x.keys() | y.keys() | z.keys()) - found.keys():
                 raise InputError(f"the column {layout.points[min(lacking)]}_{axis} is missing")
-        self._confidences = columns.find("confidence", "visibility")
-        self._states = columns.find("state")
+        self._confidences = columns.find(*CONFIDENCE_NAMES)
+        self._states = columns.find(*STATE_NAMES)
         self.first_column = min(x.values())
 
     def positions(self, block: list[Line]) -> Points:
@@ -105,6 +112,7 @@ class _PointColumns:
         positions, confidences = self.positions(block), None
         if self._confidences:
             confidences = self._columns.read(block, self._confidences)[..., 0]
+            confidences /= 100 if (confidences > _PERCENT_FROM).any() else 1
         elif self._states:
             confidences = apply_states(positions, self._columns.read(block, self._states)[..., 0])
         people = convention.people(positions, ids, confidences)
@@ -124,34 +132,55 @@ def own_convention(layout: Layout, space: str) -> Convention:
     return Convention(layout, _UNITS[space], axes, zero_is_missing=False)
 
 
-def open_file(path: Path, options: ReadOptions) -> Recording:
+def open_file(path: Path, options: ReadOptions) -> Recording | None:
     """Open a points CSV: one that we wrote, or a user's."""
-    table = find_table(path, _is_header)
+    table = find_table(path, _is_header) or find_long_table(path)
     if table is None:
-        raise InputError(
-            "found no header that we know: a points CSV has time, then columns named after a "
-            "layout's points, such as HipCenter_x, ELBOW_LEFT_y or landmark30_z"
-        )
+        return None
     if _is_own(list(table.keys)):
         kinds = {_own_cells(table, row)["modality"] for row in islice(table.rows(), 100)}
         kinds |= {layout.modality for layout in LAYOUTS.values() if _matches(table, layout)}
         modalities = tuple(modality for modality in MODALITIES if modality in kinds)
         return Recording(path, "points_csv", modalities, partial(_frames, table, None, options))
-    layouts = [LAYOUTS[options.layout]] if options.layout else _identify(table)
-    conventions = []
-    for layout in layouts:
+    asked = LAYOUTS.get(options.layout)
+    table, by_number, unknown = respelled(table, asked)
+    if unknown:
+        shown = ", ".join(name[:40] for name in unknown[:4]) + ", ..." * (len(unknown) > 4)
+        logger.warning("%s: these columns are not understood, and not used: %s", path, shown)
+    if not (layouts := [asked] if asked else _identify(table)):
+        raise InputError("its points are those of no layout that we know, by name or by number")
+    options = _with_image_size(table, options)
+    conventions: list[Convention] = []
+    # A face shows the image's shape better than a body does.
+    for layout in reversed(layouts):
         track = _PointColumns(table, layout)
         blocks = map(track.positions, table.blocks(track.first_column, quiet=True))
-        conventions.append(infer_convention(path, layout, blocks, options, check_shape=False))
+        guessed = layout in by_number and not asked
+        conventions.insert(0, infer_convention(path, layout, blocks, options, check_shape=guessed))
+        if size := conventions[0].image_size:
+            options = replace(options, image_size=f"{size[0]}x{size[1]}")
     modalities = tuple(layout.modality for layout in layouts)
     return Recording(path, "points_csv", modalities, partial(_frames, table, conventions, options))
+
+
+def _with_image_size(table: Table, options: ReadOptions) -> ReadOptions:
+    columns = [
+        table.column(*(f"{kind}_{side}" for kind in ("image", "img", "frame", "video")))
+        for side in ("width", "height")
+    ]
+    found = [column for column in columns if column is not None]
+    if options.image_size or len(found) < 2:
+        return options
+    sizes = (size for b in table.blocks(0, quiet=True) for size in table.numbers(b, found))
+    size = next((size for size in sizes if ((size >= 1) & (size < 10**5)).all()), None)
+    return options if size is None else replace(options, image_size="{:.0f}x{:.0f}".format(*size))
 
 
 def _frames(
     table: Table, conventions: list[Convention] | None, options: ReadOptions
 ) -> Iterator[Frame]:
     if not conventions:
-        return gather(_own_rows(table))
+        return at_rate(table.path, gather(_own_rows(table)), options.fps)
     tracks = [_PointColumns(table, convention.layout) for convention in conventions]
     index = RowIndex(table, min(track.first_column for track in tracks), options)
     return gather(index.one_row_each(_users_rows(index, tracks, conventions)))
@@ -167,9 +196,10 @@ def _is_own(keys: list[str]) -> bool:
 
 
 def _is_header(keys: list[str]) -> bool:
-    return _is_own(keys) or any(
-        len(_x_keys(layout).intersection(keys)) >= _MIN_POINTS for layout in LAYOUTS.values()
-    )
+    if _is_own(keys) or len(keys) < 2 * _MIN_POINTS:
+        return _is_own(keys)
+    table = respelled(Table(Path(), ",", keys, 1)).table
+    return any(_matches(table, layout) for layout in LAYOUTS.values())
 
 
 def _matches(table: Table, layout: Layout) -> int:

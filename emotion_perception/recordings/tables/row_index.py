@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.points.frames import NS_PER_S, TrackedPoints
+from emotion_perception.recordings.identities import apart
 from emotion_perception.recordings.recording import NS_PER_UNIT, ReadOptions
 from emotion_perception.recordings.rows import (
     LAST_ROS_STAMP_NS,
@@ -85,7 +86,7 @@ class RowIndex:
         next(rows, None)  # A last line that is cut short is warned of.
 
     def one_row_each(self, observations: Iterable[Observation]) -> Iterator[Observation]:
-        """Refuse several people under one id. A tracker may repeat a stamp now and then."""
+        """Refuse several people under one id. A stamp that repeats now and then is left out."""
         last: dict[str, tuple[int, dict[str, TrackedPoints]]] = {}
         count, repeats = 0, []
         for moment, person in observations:
@@ -98,8 +99,9 @@ class RowIndex:
                     if np.array_equal(other.positions, person.positions, equal_nan=True):
                         continue
                     repeats.append(moment.stamp_ns)
-                    if _apart(person, other) or len(repeats) > max(count / 4, 20):
+                    if apart(person, other) or len(repeats) > max(count / 4, 20):
                         raise self._shared_time(moment.stamp_ns)
+                    continue
             yield moment, person
         if len(repeats) > count / 4:
             raise self._shared_time(repeats[0])
@@ -223,14 +225,6 @@ class RowIndex:
 
 def _counts_rows(cells: list[str], moments: NDArray[Any]) -> bool:
     return len(set(cells)) == len(cells) > 2 and (not moments.size or np.ptp(moments) > 0)
-
-
-def _apart(one: TrackedPoints, other: TrackedPoints) -> bool:
-    """Whether these lie farther apart than someone moves in a frame."""
-    distances = np.linalg.norm(one.positions - other.positions, axis=1)
-    if not (both := np.isfinite(distances)).any():
-        return False
-    return bool(np.median(distances[both]) > 0.15 * np.ptp(one.positions[both], axis=0).max())
 
 
 def _sorted_on_disk(rows: Iterable[Line], keys: Sequence[int]) -> Iterator[Line]:

@@ -1,0 +1,1 @@
+"""Optical motion capture: named markers in a laboratory, from TRC and C3D files."""
