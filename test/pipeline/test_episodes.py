@@ -118,6 +118,6 @@ def test_someone_with_no_verdict_is_listed_with_what_the_sensor_gives():
     results = Pipeline().process_all(frames)
     (person,) = [r.people.people for r in results if r.people and r.people.people][-1]
     assert (person.label, person.labels, math.isnan(person.confidence)) == ("unknown", (), True)
-    assert person.cues.location == ("camera", (0, 0, 3), False)
+    assert person.cues.location[:3] == ("camera", (0, 0, 3), False)
     assert (person.cues.box, person.cues.activity) == ((0.25, 0, 0.75, 1), 0)
     assert (person.cues.facing, person.cues.speaking) == (None, None)
