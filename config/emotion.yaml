@@ -83,6 +83,8 @@
     frame_id: "kinect_rgb_optical_frame"
     # The focal length of its colour camera.
     focal_px: 525.0
+    # Publish its images on kinect/image_raw.
+    publish_colour: false
     # Track bodies.
     bodies: true
     # Track faces.
@@ -137,6 +139,8 @@
     autostart: true
     # ROS4HRI's list of faces. Each face's topics lie beside it.
     tracked_topic: "/humans/faces/tracked"
+    # Also publish a ROS4HRI person for each face.
+    publish_persons: false
     # Put before each id, to tell several cameras apart: front_.
     id_prefix: ""
     # After this long without input, the people are announced as gone.
@@ -209,6 +213,32 @@
     head_frames: true
     # How long bodies and faces wait for each other.
     max_wait_s: 1.0
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
+
+/**/visualizer:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
+    # The colour images, raw or compressed.
+    colour_topic: "none"
+    # Their CameraInfo. If empty, camera_info beside them.
+    info_topic: ""
+    # Angle of view along the longer side, without CameraInfo.
+    view_deg: 60.0
+    # Larger images are scaled down to this length for emotion/image.
+    image_px: 1280
+    # After this long without input, the people are announced as gone.
+    input_timeout_s: 1.5
+    # A live message that has queued this long is dropped.
+    max_delay_s: 0.5
+
+/**/ros4hri_publisher:
+  ros__parameters:
+    # Configure and activate without a lifecycle manager.
+    autostart: true
     # After this long without input, the people are announced as gone.
     input_timeout_s: 1.5
     # A live message that has queued this long is dropped.

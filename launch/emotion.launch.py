@@ -13,14 +13,20 @@ from launch_ros.actions import Node
 from launch_ros.parameter_descriptions import ParameterValue
 
 from emotion_perception.errors import SettingError
-from emotion_perception.nodes.presets import SOURCES, describe_arguments, likely_typos, plan
+from emotion_perception.nodes.presets import (
+    OUTPUT_ARGUMENTS,
+    SOURCES,
+    describe_arguments,
+    likely_typos,
+    plan,
+)
 from emotion_perception.nodes.running.restarts import RestartPolicy
 from launch import LaunchDescription
 
 PACKAGE = "emotion_perception"
 
 # Left empty, these keep their values from the parameter file.
-NODE_ARGUMENTS = describe_arguments()
+NODE_ARGUMENTS = OUTPUT_ARGUMENTS | describe_arguments()
 
 
 def generate_launch_description():
@@ -65,7 +71,8 @@ def start(context):
     if is_true("single_process"):
         policies = {"all_in_one": RestartPolicy.of(nodes, is_true("respawn"))}
         merged = {key: value for values in nodes.values() for key, value in values.items()}
-        nodes = {"all_in_one": {**merged, "source": given["source"]}}
+        chosen = {name: given[name] for name in ("source", *OUTPUT_ARGUMENTS)}
+        nodes = {"all_in_one": merged | chosen}
     return [
         Node(
             package=PACKAGE,

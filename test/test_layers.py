@@ -21,6 +21,7 @@ LAYERS = [
     "messages",
     "tracking",
     "recordings",
+    "drawing",
     "pages",
     "study",
     "collecting",

@@ -19,7 +19,7 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--events", action="store_true", help="give the events, such as entered and emotion_started"
     )
-    options.add_output(parser, "write a .csv, a .jsonl or a bag instead")
+    options.add_output(parser, "write a .csv, a .jsonl, a bag or a drawn .mp4 instead")
     parser.add_argument(
         "--report", metavar="FILE.html", help="also write a page with a timeline and playback"
     )

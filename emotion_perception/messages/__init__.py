@@ -5,6 +5,7 @@ from emotion_perception.messages.reading import (
     OnSkip,
     add_transforms,
     frame_from_message,
+    people_from_message,
     segments_from_message,
     stamp_from_message,
 )
@@ -28,6 +29,7 @@ __all__ = [
     "add_transforms",
     "frame_from_message",
     "generated_class",
+    "people_from_message",
     "segments_from_message",
     "stamp_from_message",
 ]

@@ -12,7 +12,19 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_NAME_LENGTH, MAX_PEOPLE, MAX_SEGMENT_S
-from emotion_perception.pipeline.results import NO_BOX, NOWHERE, Presence, Segment, Segments
+from emotion_perception.pipeline.results import (
+    NO_BOX,
+    NOWHERE,
+    Box,
+    Cues,
+    HeadPose,
+    Location,
+    People,
+    Person,
+    Presence,
+    Segment,
+    Segments,
+)
 from emotion_perception.points.frames import (
     NS_PER_S,
     RATE_HZ,
@@ -92,6 +104,29 @@ def segments_from_message(message: Any, on_skip: OnSkip = _refuse) -> Segments:
     )
 
 
+def people_from_message(message: Any) -> People:
+    """Read a `People`. Each location is in the sensor's frame, whatever `target_frame` was."""
+    if len(message.people) > MAX_PEOPLE:
+        raise InputError(f"{len(message.people)} people in one message: the limit is {MAX_PEOPLE}")
+    frame_id = message.header.frame_id
+    people = (
+        Person(
+            _read_id(person.id),
+            stamp_from_message(person.first_seen),
+            person.label,
+            stamp_from_message(person.label_since),
+            person.confidence,
+            tuple(person.labels),
+            tuple(map(float, person.probabilities)),
+            person.valence,
+            person.arousal,
+            _read_cues(person, frame_id),
+        )
+        for person in message.people
+    )
+    return People(stamp_from_message(message.header.stamp), frame_id, tuple(people))
+
+
 def add_transforms(message: Any, tree: TransformTree, *, static: bool) -> None:
     """Read a `TFMessage` into a tree."""
     for each in message.transforms:
@@ -122,9 +157,35 @@ def _read_presence(message: Any) -> Presence:
     return Presence(
         (message.position.x, message.position.y, message.position.z),
         tuple(map(float, message.head)) or NOWHERE,  # type: ignore[arg-type]
-        tuple(map(float, message.box)) or NO_BOX,  # type: ignore[arg-type]
+        _read_box(message.box),
         message.activity,
     )
+
+
+def _read_cues(person: Any, frame_id: str) -> Cues:
+    azimuth, elevation, distance_m = person.azimuth_rad, person.elevation_rad, person.distance_m
+    level_m = distance_m * math.cos(elevation)
+    position = (
+        -level_m * math.sin(azimuth),
+        -distance_m * math.sin(elevation),
+        level_m * math.cos(azimuth),
+    )
+    stamp_ns = stamp_from_message(person.position.header.stamp)
+    return Cues(
+        Location(frame_id, position, person.distance_measured, stamp_ns),
+        _read_box(person.box),
+        _read_box(person.face_box),
+        HeadPose(person.head_yaw_rad, person.head_pitch_rad, person.head_roll_rad),
+        person.facing if person.facing_known else None,
+        person.speaking if person.speaking_known else None,
+        person.activity,
+    )
+
+
+def _read_box(values: Any) -> Box:
+    if len(values) not in (0, 4):
+        raise InputError("a box needs four numbers or none")
+    return tuple(map(float, values)) or NO_BOX  # type: ignore[return-value]
 
 
 def _read_person(modality: Modality, message: Any) -> TrackedPoints:

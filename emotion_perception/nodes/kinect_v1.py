@@ -1,4 +1,4 @@
-"""The kinect_v1 node: a Kinect v1 on USB in, `bodies` and `faces` out. No image is published."""
+"""The kinect_v1 node: a Kinect v1 on USB in, `bodies` and `faces` out."""
 
 from __future__ import annotations
 
@@ -9,10 +9,11 @@ from diagnostic_msgs.msg import DiagnosticStatus
 
 from emotion_perception.nodes.base.driver import DriverNode, load_tracker
 from emotion_perception.nodes.base.managed import Report
+from emotion_perception.nodes.images import CameraOutput
 from emotion_perception.nodes.inputs.health import Throughput
 from emotion_perception.nodes.inputs.input import MessageCounts
 from emotion_perception.nodes.presets import NODE_SETTINGS
-from emotion_perception.nodes.settings import KinectV1Settings
+from emotion_perception.nodes.settings import KINECT_V1_COLOUR, KinectV1Settings
 from emotion_perception.settings import Settings
 from emotion_perception.tracking.sensors.freenect import Freenect
 from emotion_perception.tracking.sensors.kinect_v1 import WAITING, KinectV1, colour_camera
@@ -27,6 +28,7 @@ class KinectV1Node(DriverNode):
     def __init__(self, **options: Any) -> None:
         super().__init__("kinect_v1", **options)
         self._captured = self.create_guard_condition(self._on_capture)
+        self._colour: CameraOutput | None = None
 
     def check(self, settings: Settings) -> None:
         if isinstance(settings, TrackerSettings):
@@ -77,6 +79,9 @@ class KinectV1Node(DriverNode):
         stamp_ns = max(self.now_ns() - (time.monotonic_ns() - received_ns), 0)
         camera = colour_camera(settings.focal_px)
         self.send(self._tracker.step(stamp_ns, colour, depth, camera, settings.frame_id))
+        if settings.publish_colour:
+            self._colour = self._colour or CameraOutput(self, KINECT_V1_COLOUR)
+            self._colour.publish(self.build.header(stamp_ns, settings.frame_id), colour, camera)
         self._counts.count_handled(received_ns)
 
 

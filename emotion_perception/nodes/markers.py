@@ -18,9 +18,9 @@ from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import ManagedNode
 from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.pipeline.results import Emotion, Segments
-from emotion_perception.points.frames import Frame, Points, TrackedPoints
+from emotion_perception.points.frames import Frame, Points
+from emotion_perception.points.locating import placed
 from emotion_perception.points.names import BODY_CHAINS, JOINT, Modality
-from emotion_perception.points.naming import named_points
 
 _PERIOD_S = 0.1
 _LIFETIME = Duration(sec=1)
@@ -31,9 +31,6 @@ _UNNAMED_FRAME = "camera_color_optical_frame"
 """RViz draws nothing that has no frame, and most files name none. Our RViz config shows this."""
 
 _BONES = np.array([(JOINT[a], JOINT[b]) for chain in BODY_CHAINS for a, b in pairwise(chain)])
-
-_UNPLACED = {"body": (1.2, 0.4), "face": (0.2, -0.4)}
-"""For points that have no place: the size to draw them at, and their y, in metres."""
 
 
 class MarkerOutput:
@@ -94,7 +91,7 @@ class MarkerOutput:
         for frame in sorted(self._frames.values(), key=lambda frame: frame.modality):
             for person in frame.people:
                 slot = slots.setdefault(person.id, len(slots))
-                named = _placed(person, slot)
+                named = placed(person, slot)
                 if frame.modality == "body":
                     marker = self._marker(frame, "skeleton", slot, Marker.LINE_LIST, 0.02)
                     points = named[_BONES][np.isfinite(named[_BONES]).all((1, 2))].reshape(-1, 3)
@@ -123,14 +120,3 @@ class MarkerOutput:
             color=ColorRGBA(r=0.3, g=0.8, b=1.0, a=1.0),
             lifetime=_LIFETIME,
         )
-
-
-def _placed(person: TrackedPoints, slot: int) -> Points:
-    """The named points in metres. People with no place stand in a row, 2 m away."""
-    named = named_points(person)
-    seen = named[np.isfinite(named).all(1)]
-    if person.space == "metric" or not len(seen):
-        return named
-    size_m, y_m = _UNPLACED[person.layout.modality]
-    scale = size_m / (np.ptp(seen, axis=0).max() or 1)
-    return np.asarray((named - seen.mean(0)) * scale + (slot, y_m, 2), np.float32)

@@ -14,7 +14,7 @@ from emotion_perception.errors import SettingError
 from emotion_perception.nodes import settings
 from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
 from emotion_perception.recordings import ReadOptions
-from emotion_perception.settings import Settings
+from emotion_perception.settings import Settings, setting
 from emotion_perception.tracking.settings import TrackerSettings
 
 Plan = dict[str, dict[str, Any]]
@@ -52,6 +52,15 @@ SOURCES = {
     "ros4hri": Source("ROS4HRI's face landmarks", {"ros4hri_bridge": {}}),
 }
 
+
+@dataclasses.dataclass(frozen=True)
+class Outputs(Settings):
+    """Launch arguments that add an output to any source."""
+
+    image: bool = setting(False, "Draw what is seen on emotion/image, while that is subscribed")
+    ros4hri_out: bool = setting(False, "Publish the people as ROS4HRI, under /humans")
+
+
 _TRACKING = (TrackerSettings, settings.IdSettings, settings.InputSettings)
 
 NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
@@ -68,8 +77,12 @@ NODE_SETTINGS: dict[str, tuple[type[Settings], ...]] = {
         settings.MergeSettings,
         settings.InputSettings,
     ),
+    "visualizer": (settings.VisualizerSettings, settings.InputSettings),
+    "ros4hri_publisher": (settings.InputSettings,),
 }
 """Each node's `SETTINGS`. Its parameters, launch arguments and config/emotion.yaml follow."""
+
+OUTPUT_ARGUMENTS = {f.name: f.metadata["description"] for f in dataclasses.fields(Outputs)}
 
 _RENAMED = {"namespace": "bag_namespace"}
 """Parameters whose own name means something else in a launch."""
@@ -97,10 +110,13 @@ def plan(source: str, arguments: Mapping[str, Any]) -> Plan:
         raise SettingError(f"source takes {choices} or {settings.NONE}, not {source!r}")
     given = {name: value for name, value in arguments.items() if value != ""}
     nodes: Plan = {**SOURCES[source].drivers, "segmenter": {}, "classifier": {}}
+    nodes = _with_outputs(nodes, given)
     for name in given.keys() - _COMMON_WORDS - describe_arguments(nodes).keys():
         readers = [key for key, each in SOURCES.items() if name in describe_arguments(each.drivers)]
         if readers:
             raise SettingError(f"{name} is read only with source:={' or '.join(readers[::-1])}")
+        if name in describe_arguments(["visualizer"]):
+            raise SettingError(f"{name} is read only with image:=true")
     return {node: preset | _select(node, given) for node, preset in nodes.items()}
 
 
@@ -112,6 +128,27 @@ def likely_typos(given: Iterable[str], known: Collection[str]) -> dict[str, str]
         if name not in known
         for match in difflib.get_close_matches(name, known, n=1, cutoff=0.85)
     }
+
+
+def _with_outputs(nodes: Plan, given: Mapping[str, Any]) -> Plan:
+    wanted = Outputs().updated({name: str(given[name]) for name in given.keys() & OUTPUT_ARGUMENTS})
+    added: Plan = {}
+    if wanted.image:
+        colour_topic = settings.NONE
+        if "kinect_v1" in nodes:
+            added["kinect_v1"] = nodes["kinect_v1"] | {"publish_colour": True}
+            colour_topic = settings.KINECT_V1_COLOUR
+        for driver in nodes.keys() & {"rgbd_tracker", "azure_kinect"}:
+            colour_topic = nodes[driver].get("colour_topic", settings.RgbdSettings.colour_topic)
+        added["visualizer"] = (
+            {} if colour_topic == settings.NONE else {"colour_topic": colour_topic}
+        )
+    if wanted.ros4hri_out and "ros4hri_bridge" in nodes:
+        # The bridge reads ROS4HRI's faces, and would take the publisher's for its detector's.
+        added["ros4hri_bridge"] = nodes["ros4hri_bridge"] | {"publish_persons": True}
+    elif wanted.ros4hri_out:
+        added["ros4hri_publisher"] = {}
+    return nodes | added
 
 
 def _groups(node: str) -> tuple[type[Settings], ...]:

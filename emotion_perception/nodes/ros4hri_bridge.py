@@ -8,31 +8,27 @@ from typing import Any
 
 import numpy as np
 
-from emotion_perception.errors import EmotionPerceptionError
-from emotion_perception.messages import generated_class, stamp_from_message
+from emotion_perception.messages import stamp_from_message
+from emotion_perception.messages.ros4hri import (
+    EXPRESSION_TYPE,
+    Expressions,
+    expression_words,
+    hri_class,
+)
 from emotion_perception.msg import Emotion
 from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.driver import DriverNode
 from emotion_perception.nodes.base.managed import ManagedNode, Report
+from emotion_perception.nodes.humans import HumansOutput
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.nodes.presets import NODE_SETTINGS
 from emotion_perception.nodes.settings import Ros4hriSettings
 from emotion_perception.tracking.sensors.ros4hri import (
     FaceGatherer,
-    expression_fields,
     face_from_landmarks,
     usable_ids,
 )
-
-
-def _hri(name: str) -> Any:
-    try:
-        return generated_class(f"hri_msgs/msg/{name}")
-    except ImportError:
-        raise EmotionPerceptionError(
-            "the ROS4HRI bridge needs the package hri_msgs: install it, and source its workspace"
-        ) from None
 
 
 class _FaceTopics:
@@ -44,9 +40,10 @@ class _FaceTopics:
             handle(message, self.landmarks.usable_stamp_ns(stamp_ns))
 
         self.landmarks: Input = Input(
-            node, _hri("FacialLandmarks"), f"{prefix}/landmarks", on_landmarks
+            node, hri_class("hri_msgs/msg/FacialLandmarks"), f"{prefix}/landmarks", on_landmarks
         )
-        self.expression = node.output(_hri("Expression"), f"{prefix}/expression")
+        self.expression = node.output(hri_class(EXPRESSION_TYPE), f"{prefix}/expression")
+        self.expressions = Expressions(expression_words(hri_class(EXPRESSION_TYPE)))
 
 
 class Ros4hriBridgeNode(DriverNode):
@@ -56,9 +53,10 @@ class Ros4hriBridgeNode(DriverNode):
 
     def __init__(self, **options: Any) -> None:
         super().__init__("ros4hri_bridge", **options)
+        self._persons = HumansOutput(self, self.ids.original)
 
     def load(self) -> None:
-        _hri("IdsList")
+        hri_class("hri_msgs/msg/IdsList")
         super().load()
 
     def start(self) -> None:
@@ -66,15 +64,22 @@ class Ros4hriBridgeNode(DriverNode):
         self._faces: dict[str, _FaceTopics] = {}
         self._gatherer = FaceGatherer()
         topic = self.parameters[Ros4hriSettings].tracked_topic
-        self._tracked = Input(self, _hri("IdsList"), topic, self._on_tracked)
+        self._tracked = Input(self, hri_class("hri_msgs/msg/IdsList"), topic, self._on_tracked)
         Input(self, Emotion, topics.EMOTION, self._on_emotion)
         self._health = Health(self, [self._tracked])
+        self._with_persons = self.parameters[Ros4hriSettings].publish_persons
+        if self._with_persons:
+            self._persons.start()
 
     def stop(self) -> None:
         self._follow([])
         self.end()
+        if self._with_persons:
+            self._persons.forget_everyone()
 
     def watch(self) -> None:
+        if self._with_persons:
+            self._persons.tick()
         heard = [self._tracked, *(face.landmarks for face in self._faces.values())]
         self.send(self._gatherer.release(self.now_ns()))
         if all(source.timed_out for source in heard):
@@ -84,6 +89,8 @@ class Ros4hriBridgeNode(DriverNode):
             self._follow([])
 
     def report(self) -> Report:
+        if fault := self._persons.fault():
+            self.complain(fault)
         for source in (face.landmarks for face in self._faces.values()):
             if source.fault:
                 self.complain(f"bad input on {source.name}: {source.fault}")
@@ -117,9 +124,9 @@ class Ros4hriBridgeNode(DriverNode):
         self.send(self._gatherer.add(face, stamp_ns, message.header.frame_id, self.now_ns()))
 
     def _on_emotion(self, emotion: Emotion) -> None:
-        if face := self._faces.get(self.ids.original(emotion.person_id) or ""):
-            kind = face.expression.msg_type
-            face.expression.publish(kind(**expression_fields(emotion, kind)))
+        face = self._faces.get(self.ids.original(emotion.person_id) or "")
+        if face and (fields := face.expressions.fields(emotion)):
+            face.expression.publish(face.expression.msg_type(header=emotion.header, **fields))
 
 
 NODE = Ros4hriBridgeNode

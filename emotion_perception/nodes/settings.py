@@ -9,9 +9,12 @@ from typing import Any
 from emotion_perception.errors import SettingError
 from emotion_perception.points.merging import MAX_WAIT_S
 from emotion_perception.settings import Settings, setting
+from emotion_perception.tracking.settings import TrackerSettings
 
 NONE = "none"
 """In place of a topic or a source that is not to be read."""
+
+KINECT_V1_COLOUR = "kinect/image_raw"
 
 _COLOUR_TOPIC = "The colour images, raw or compressed"
 _INFO_TOPIC = "Their CameraInfo. If empty, camera_info beside them"
@@ -128,6 +131,23 @@ class KinectV1Settings(Settings):
     serial: str = setting("", "The Kinect v1's serial number. If empty, the first that is found")
     frame_id: str = setting("kinect_rgb_optical_frame", "The frame of its colour camera")
     focal_px: float = setting(525.0, "The focal length of its colour camera", between=(400, 700))
+    publish_colour: bool = setting(False, f"Publish its images on {KINECT_V1_COLOUR}")
+
+
+@dataclass(frozen=True)
+class VisualizerSettings(Settings):
+    """What `emotion/image` is drawn on. Without colour, it shows the figures alone."""
+
+    colour_topic: str = setting(NONE, _COLOUR_TOPIC)
+    info_topic: str = setting("", _INFO_TOPIC)
+    view_deg: float = setting(
+        TrackerSettings.view_deg,
+        "Angle of view along the longer side, without CameraInfo",
+        between=(5.0, 150.0),
+    )
+    image_px: int = setting(
+        1280, "Larger images are scaled down to this length for emotion/image", between=(64, 8192)
+    )
 
 
 @dataclass(frozen=True)
@@ -137,3 +157,4 @@ class Ros4hriSettings(Settings):
     tracked_topic: str = setting(
         "/humans/faces/tracked", "ROS4HRI's list of faces. Each face's topics lie beside it"
     )
+    publish_persons: bool = setting(False, "Also publish a ROS4HRI person for each face")

@@ -8,6 +8,7 @@ EMOTION = "emotion"
 PEOPLE = "people"
 EVENTS = "emotion/events"
 MARKERS = "emotion/markers"
+IMAGE = "emotion/image"
 
 TF, TF_STATIC = "/tf", "/tf_static"
 

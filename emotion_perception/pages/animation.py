@@ -9,14 +9,8 @@ from typing import Any
 import numpy as np
 
 from emotion_perception.points.frames import RATE_HZ, Points, frame_count
-from emotion_perception.points.names import (
-    BODY_CHAINS,
-    NAMED_POINTS,
-    Modality,
-    both,
-    mirrored,
-    sides,
-)
+from emotion_perception.points.names import NAMED_POINTS, Modality, both
+from emotion_perception.points.strokes import STROKES
 
 Animation = dict[str, Any]
 
@@ -25,30 +19,6 @@ _HALF_VIEW = 250
 _MISSING = -32768
 _FOLLOW_S = {"body": 4.0, "face": 0.5}
 """The view drifts after a person this slowly, so that a jump or a step back still shows."""
-
-
-def _across(*parts: str) -> tuple[str, ...]:
-    """From the left, through the last part on the midline, to the right."""
-    left = sides(*parts[:-1])[0]
-    return (*left, parts[-1], *map(mirrored, reversed(left)))
-
-
-STROKES: dict[Modality, list[tuple[str, ...]]] = {
-    "body": list(BODY_CHAINS),
-    "face": [
-        *sides("brow_inner", "brow_mid_inner", "brow_center", "brow_mid_outer", "brow_outer"),
-        *sides("eye_inner", "lid_upper", "eye_outer"),
-        *sides("eye_inner", "lid_lower", "eye_outer"),
-        ("nose_top", "nose_tip"),
-        _across("nose_wing", "nostril", "nose_bottom"),
-        _across("mouth_corner", "lip_upper_far", "lip_upper_near", "lip_upper"),
-        _across("mouth_corner", "lip_upper_inner_near", "lip_upper_inner"),
-        _across("mouth_corner", "lip_lower_inner_near", "lip_lower_inner"),
-        _across("mouth_corner", "lip_lower_far", "lip_lower_near", "lip_lower"),
-        _across("jaw", "chin"),
-    ],
-}
-"""The lines of the drawing. The player passes over a point that is missing."""
 
 _DRAWN = {
     modality: list(dict.fromkeys(name for stroke in strokes for name in stroke))

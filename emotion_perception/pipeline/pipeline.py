@@ -31,6 +31,7 @@ class StepResult(NamedTuple):
     events: tuple[Event, ...]
     people: People | None
     """Only when it is due, at `publish_hz`."""
+    frame: Frame
 
 
 class Pipeline:
@@ -57,7 +58,8 @@ class Pipeline:
         segmented = self.segmenter.segment(observations) if frame.modality == "body" else None
         emotions, events, people = self.classifier.step(segmented or observations)
         segments = segmented.segments if segmented else []
-        return StepResult(observations, segments, [each for _, each in emotions], events, people)
+        verdicts = [each for _, each in emotions]
+        return StepResult(observations, segments, verdicts, events, people, frame)
 
     def process_all(self, frames: Iterable[Frame]) -> Iterator[StepResult]:
         """Process a whole recording, and then the ends of its streams."""

@@ -86,7 +86,7 @@ class Annotator:
         overwrite: bool = False,
         timelines: list[Timeline] | None = None,
     ) -> None:
-        """Write a .csv or .jsonl, or for one recording a bag."""
+        """Write a .csv or .jsonl, or for one recording a bag or a drawn .mp4."""
         check_writable(output, overwrite)
         if Path(output).suffix.lower() in (".csv", ".jsonl"):
             columns = ("path",) * (len(paths) > 1) + (
@@ -97,6 +97,11 @@ class Annotator:
             raise SettingError(
                 f"cannot write {output}: several inputs, or events, need a .csv or a .jsonl"
             )
+        elif Path(output).suffix.lower() == ".mp4":
+            from emotion_perception.drawing.video import write_video
+
+            _, results = self.results(paths[0], timelines)
+            write_video(output, results, paths[0], self.options, overwrite)
         else:
             origin_ns, results = self.results(paths[0], timelines)
             emotions = (emotion for result in results for emotion in result.emotions)

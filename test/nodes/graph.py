@@ -26,6 +26,7 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter, parameter_value_to_python
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import String, UInt64
 from tf2_msgs.msg import TFMessage
 from visualization_msgs.msg import MarkerArray
@@ -66,6 +67,8 @@ TYPES = {
     "diagnostics": DiagnosticArray,
     "clock": Clock,
     "say": String,
+    "goal": JointState,
+    "image": Image,
 }
 """By the last part of a topic's name."""
 

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from filming import ids
 from nodes.camera import frames
+from sensor_msgs.msg import Image
 
 from emotion_perception.tracking.sensors.freenect import Freenect
 
@@ -50,9 +51,10 @@ def test_a_person_is_placed_by_depth_and_found_again_after_unplugging(
     (fake,) = Path("/usr/lib").glob("*/fakenect")
     monkeypatch.setenv("LD_LIBRARY_PATH", str(fake), prepend=":")
     monkeypatch.setenv("FAKENECT_PATH", str(tmp_path))
-    graph.start(NODE, autostart=False)
+    graph.start(NODE, autostart=False, publish_colour=True)
     assert graph.change_state(NODE, "configure")
     bodies, faces = graph.listen("bodies"), graph.listen("faces")
+    colours = graph.listen("kinect/image_raw", kind=Image)
 
     assert graph.change_state(NODE, "activate")
     graph.wait(lambda: graph.status(NODE, "the Kinect v1 was unplugged")[1]["connections"] == "2")
@@ -64,6 +66,7 @@ def test_a_person_is_placed_by_depth_and_found_again_after_unplugging(
     nose = face.positions[4]
     x, y = np.rint(525 * nose[:2] / nose[2] + (319.5, 239.5)).astype(int)
     assert face.space == "metric"
+    assert bytes(graph.wait(lambda: colours)[0].data) in [colour.tobytes() for colour, _ in images]
     assert nose[2] == pytest.approx(images[0][1][y, x] / 1000, abs=0.1)
 
 

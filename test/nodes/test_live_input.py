@@ -303,14 +303,3 @@ def test_markers_are_drawn_only_while_someone_looks(pipeline, scene):
     assert all(0 < m.scale.x < m.scale.z for m in drawn if m.text)
     pipeline.tidy()
     pipeline.wait(lambda: pipeline.node.count_subscribers("bodies") == 1)
-
-
-def test_the_example_behaviour_answers_a_smile(pipeline, smiling):
-    replies = pipeline.listen("say")
-    pipeline.start("example_behaviour")
-
-    def answered():  # It speaks once for each smile, and may not have been found yet.
-        pipeline.send([*smiling, Frame("face", 0, end_of_stream=True)])
-        return [message.data for message in replies if "smile" in message.data]
-
-    assert pipeline.wait(answered)

@@ -109,3 +109,37 @@ def test_another_launch_files_common_arguments_are_no_mistake():
 def test_a_mistake_is_named(source, arguments, cause):
     with pytest.raises(SettingError, match=cause):
         plan(source, arguments)
+
+
+@pytest.mark.parametrize(
+    ("source", "arguments", "colour_topic"),
+    [
+        ("demo", {}, None),
+        ("rgbd", {}, "camera/camera/color/image_raw"),
+        ("rgbd", {"colour_topic": "webcam"}, "webcam"),
+        ("kinect_v2", {}, "kinect2/qhd/image_color_rect"),
+        ("azure_kinect", {}, "rgb/image_raw"),
+        ("kinect_v1", {}, "kinect/image_raw"),
+        ("ros4hri", {"colour_topic": "webcam"}, "webcam"),
+    ],
+)
+def test_the_image_is_drawn_on_the_sources_own_camera(source, arguments, colour_topic):
+    nodes = plan(source, {"image": "true", **arguments})
+
+    assert nodes["visualizer"].get("colour_topic") == colour_topic
+
+
+def test_no_image_is_sent_unless_asked_for():
+    assert not any("visualizer" in plan(source, {"image": ""}) for source in SOURCES)
+    assert plan("kinect_v1", {})["kinect_v1"] == {}
+    assert plan("kinect_v1", {"image": "true"})["kinect_v1"] == {"publish_colour": True}
+    with pytest.raises(SettingError, match="only with image:=true"):
+        plan("rgbd", {"image_px": "640"})
+
+
+@pytest.mark.parametrize("source", SOURCES)
+def test_every_source_has_ros4hri_output_but_ros4hri_keeps_its_own_faces(source):
+    nodes = plan(source, {"ros4hri_out": "true"})
+
+    assert ("ros4hri_publisher" in nodes) == (source != "ros4hri")
+    assert source != "ros4hri" or nodes["ros4hri_bridge"] == {"publish_persons": True}

@@ -26,11 +26,12 @@ def test_without_hri_msgs_it_says_so(graph):
 def test_each_face_gets_its_own_stamped_expression(graph):
     from hri_msgs.msg import Expression, FacialLandmarks, IdsList
 
-    graph.start(NODE, **PATIENT)
+    graph.start(NODE, **PATIENT, publish_persons=True)
     graph.start("classifier", **PATIENT, body_model="none", min_confidence=0)
     graph.wait_for_active(NODE, "classifier")
     graph.wait(lambda: graph.node.count_publishers("faces"))
     faces, emotions = graph.listen("faces"), graph.listen("emotion")
+    persons = graph.listen("/humans/persons/tracked", kind=IdsList)
     acts = {"fa": "happy", "fb": "angry"}
     graph.publish("/humans/faces/tracked", IdsList(ids=[*acts, "../x"]))
     graph.wait(lambda: graph.node.count_publishers("/humans/faces/fb/expression"))
@@ -56,6 +57,9 @@ def test_each_face_gets_its_own_stamped_expression(graph):
         verdicts = [(e.header, e.label, e.confidence) for e in emotions if e.person_id == face_id]
         assert [(e.header, e.expression, e.confidence) for e in expressions[:5]] == verdicts[:5]
     assert "'../x': its id is no topic name" in graph.log(NODE)
+
+    assert graph.wait(lambda: persons and persons[-1].ids) == ["fa", "fb"]
+    assert graph.node.count_publishers("/humans/faces/tracked") == 1, "only the detector's"
 
     graph.publish("/humans/faces/tracked", IdsList())
     graph.wait(lambda: not graph.node.count_publishers("/humans/faces/fa/expression"))

@@ -108,7 +108,7 @@ class Input:
             for name, types in self._node.get_topic_names_and_types()
             if any(map(self._is_our_type, types))
             and self._node.count_publishers(name)
-            and not name.endswith(topics.MARKERS)
+            and not name.removesuffix("/compressed").endswith((topics.MARKERS, topics.IMAGE))
         ]
 
     def usable_stamp_ns(self, stamp_ns: int) -> int:

@@ -22,10 +22,10 @@ _INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 
 _SECOND_CHOICE = re.compile(
     r"(\b|_)(ir|infra\d?|infrared|fisheye|confidence|mono|sd"
-    r"|rgb_to_depth|body_index_map|image_tf)(\b|_)",
+    r"|rgb_to_depth|body_index_map|image_tf|emotion/image)(\b|_)",
     re.I,
 )
-"""Images that drivers send beside their colour."""
+"""Images that drivers send beside their colour, and our own drawing."""
 
 _NOT_DEPTH = re.compile(r"(\b|_)(ir|infra\d?|infrared|confidence)(\b|_)", re.I)
 _TRANSPORT = re.compile(r"/compressed(Depth)?$")

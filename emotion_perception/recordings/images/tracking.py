@@ -33,7 +33,7 @@ T = TypeVar("T")
 
 
 def _still(path: Path, options: ReadOptions) -> Iterator[Frame]:
-    colour, settings = _read_colour(path), options.tracker_settings()
+    colour, settings = read_colour(path), options.tracker_settings()
     if options.crops:
         yield _crop(0, colour, settings)
     else:
@@ -42,7 +42,8 @@ def _still(path: Path, options: ReadOptions) -> Iterator[Frame]:
         yield from tracker.step(0, colour)
 
 
-def _read_colour(path: Path) -> Colour:
+def read_colour(path: Path) -> Colour:
+    """Read a still image."""
     try:
         return colour_from_file(path.read_bytes())
     except InputError:
@@ -82,7 +83,7 @@ def _folder(path: Path, options: ReadOptions) -> Iterator[Frame]:
     stamps_ns = even_stamps(range(len(colours)), options.fps)
     if options.crops:
         for stamp_ns, file in zip(stamps_ns, colours, strict=True):
-            yield _crop(stamp_ns, _read(file, _read_colour), settings)
+            yield _crop(stamp_ns, _read(file, read_colour), settings)
         return
     camera_file = path / "camera.json"
     intrinsics = _read(camera_file, read_intrinsics) if camera_file.exists() else None
@@ -92,7 +93,7 @@ def _folder(path: Path, options: ReadOptions) -> Iterator[Frame]:
     tracker = Tracker(settings)
     for stamp_ns, file, depth_file in zip(stamps_ns, colours, depths, strict=True):
         depth = _read(depth_file, _read_depth) if depth_file and intrinsics else None
-        yield from tracker.step(stamp_ns, _read(file, _read_colour), depth, intrinsics)
+        yield from tracker.step(stamp_ns, _read(file, read_colour), depth, intrinsics)
 
 
 def _read_depth(path: Path) -> Depth:

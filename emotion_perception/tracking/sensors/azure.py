@@ -115,6 +115,13 @@ def bodies_from_markers(markers: Any) -> tuple[TrackedPoints, ...]:
     return tuple(people)
 
 
+def in_colour_frame(points: Points, frame_id: str) -> Points:
+    """Move (..., 3) from the driver's depth frame to its colour camera's. Other frames stay."""
+    if not frame_id.endswith("depth_camera_link"):
+        return points
+    return points @ _DEPTH_TO_COLOUR.T + _DEPTH_ORIGIN_M
+
+
 def _in_depth_frame(face: TrackedPoints, person_id: str) -> TrackedPoints:
     head = None if face.head is None else (face.head - _DEPTH_ORIGIN_M) @ _DEPTH_TO_COLOUR
     positions = face.positions @ _DEPTH_TO_COLOUR

@@ -1,9 +1,8 @@
-"""ROS4HRI's (REP-155) face landmarks as our frames, and our verdicts as its expressions."""
+"""ROS4HRI's (REP-155) face landmarks as our frames."""
 
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
+from emotion_perception.messages.ros4hri import TOPIC_TOKEN
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, HRI_FACE_DETECT
 from emotion_perception.points.stamps import jumped_back
@@ -24,8 +24,6 @@ _EYE_CORNERS, _MOUTH_CORNERS = [36, 45], [48, 54]
 _EYES_WIDTH_M, _EYES_TO_MOUTH_M = 0.092, 0.072
 _MIN_SCALE = 1e-3
 
-_TOPIC_TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
-
 _WAIT_NS = NS_PER_S // 4
 """A face that has been silent for this long is not waited for."""
 
@@ -34,7 +32,7 @@ def usable_ids(ids: Collection[str]) -> list[str]:
     """Those of an `IdsList` that can be part of a topic's name."""
     if len(ids) > MAX_PEOPLE:
         raise InputError(f"{len(ids)} faces in one message: the limit is {MAX_PEOPLE}")
-    return [face_id for face_id in ids if _TOPIC_TOKEN.fullmatch(face_id)]
+    return [face_id for face_id in ids if TOPIC_TOKEN.fullmatch(face_id)]
 
 
 def face_from_landmarks(
@@ -69,22 +67,6 @@ def _locate(rays: Points, camera: Intrinsics) -> tuple[Points | None, Points | N
         return None, None
     head = eyes.mean(axis=0) / max(width, height)
     return camera.box(rays[np.isfinite(rays).all(axis=1)]), head.astype(np.float32)
-
-
-def expression_fields(emotion: Any, expression_type: type) -> dict[str, Any]:
-    """The fields of the `Expression` for an `Emotion` message.
-
-    A label that the type has no constant for, such as unknown, is neutral with no confidence.
-    Given silence or a foreign word, libhri would keep the last expression for ever.
-    """
-    known = getattr(expression_type, emotion.label.upper(), None) == emotion.label
-    return {
-        "header": emotion.header,
-        "expression": emotion.label if known else "neutral",
-        "confidence": emotion.confidence if known else 0.0,
-        "valence": emotion.valence if math.isfinite(emotion.valence) else 0.0,
-        "arousal": emotion.arousal if math.isfinite(emotion.arousal) else 0.0,
-    }
 
 
 def _is_stale(last_ns: int, stamp_ns: int) -> bool:

@@ -1,4 +1,3 @@
-import math
 from types import SimpleNamespace as Plain
 
 import numpy as np
@@ -9,17 +8,12 @@ from hypothesis import strategies as st
 from emotion_perception.errors import InputError
 from emotion_perception.tracking.sensors.ros4hri import (
     FaceGatherer,
-    expression_fields,
     face_from_landmarks,
     usable_ids,
 )
 from emotion_perception.tracking.tracker import Tracker, TrackerSettings
 
 MS = 1_000_000
-
-
-class Expression:
-    HAPPY, NEUTRAL, TIRED = "happy", "neutral", "tired"
 
 
 def landmarks(count=70, width=640, height=480):
@@ -130,21 +124,3 @@ def test_with_nobody_in_view_each_list_gives_a_frame_on_the_sensors_clock():
 
     assert (stamped.stamp_ns, unstamped.stamp_ns) == (500 * MS, 600 * MS)
     assert (unstamped.people, unstamped.frame_id) == ((), "optical")
-
-
-@pytest.mark.parametrize(
-    ("label", "valence", "expected"),
-    [
-        ("happy", 0.5, ("happy", 0.9, 0.5)),
-        ("tired", math.nan, ("tired", 0.9, 0.0)),
-        ("unknown", 0.5, ("neutral", 0.0, 0.5)),
-        ("curious", 0.4, ("neutral", 0.0, 0.4)),
-    ],
-)
-def test_an_expression_only_ever_has_one_of_its_own_words(label, valence, expected):
-    emotion = Plain(header="header", label=label, confidence=0.9, valence=valence, arousal=0.25)
-
-    fields = expression_fields(emotion, Expression)
-
-    assert (fields["expression"], fields["confidence"], fields["valence"]) == expected
-    assert (fields["header"], fields["arousal"]) == ("header", 0.25)

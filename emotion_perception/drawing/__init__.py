@@ -1,0 +1,1 @@
+"""The one drawing of people, for `emotion/image` and for videos."""

@@ -1,0 +1,79 @@
+"""Geometric estimates of facial actions, from the points of one face in any layout.
+
+Each follows the movement that FACS describes, and has no fitted number. Brow lowering (AU4), jaw
+drop (AU26) and eye closure (AU45) are left out: such distances do not follow OpenFace's well.
+"""
+
+from __future__ import annotations
+
+import math
+from functools import cache
+
+import numpy as np
+
+from emotion_perception.points import puppet
+from emotion_perception.points.face_frame import to_face_frame
+from emotion_perception.points.frames import Frame, Points
+from emotion_perception.points.names import FACE_POINTS, both
+from emotion_perception.points.naming import named_points
+from emotion_perception.points.presence import DROPOUT_NS
+
+ACTION_UNITS = {"smile": 12, "inner_brow_raise": 1, "outer_brow_raise": 2, "lips_part": 25}
+"""Each action's number in FACS."""
+
+_PLACE = {name: index for index, name in enumerate(FACE_POINTS)}
+
+
+def _lengths(named: Points) -> Points:
+    """One length for each action, in eye spans, and the same for any turn of a face in 3D."""
+    face = to_face_frame(named[None])[0]
+
+    def left(part: str) -> Points:
+        """The mean of the left point and the mirrored right one."""
+        own, other = (face[_PLACE[name]] for name in both(part))
+        return np.asarray((own + other * (-1, 1, 1)) / 2)
+
+    out, up, _ = left("mouth_corner") - face[_PLACE["nose_bottom"]] * (0, 1, 0)
+    return np.array(
+        [
+            out + up,
+            math.dist(left("brow_inner"), left("lid_lower")),
+            math.dist(left("brow_center"), left("eye_outer")),
+            math.dist(face[_PLACE["lip_upper_inner"]], face[_PLACE["lip_lower_inner"]]),
+        ]
+    )
+
+
+def facial_actions(named: Points) -> dict[str, float]:
+    """For (named points, 3): 0 is the puppet at rest, and 1 its full action. NaN if unseen."""
+    rest, full = _puppet_lengths()
+    strengths = (_lengths(named) - rest) / (full - rest)
+    return dict(zip(ACTION_UNITS, strengths.tolist(), strict=True))
+
+
+@cache
+def _puppet_lengths() -> tuple[Points, Points]:
+    poses = ("smile", "brow_raise", "brow_raise", "gape")
+    full = [_lengths(puppet.face(**{pose: 1}))[index] for index, pose in enumerate(poses)]
+    return _lengths(puppet.face()), np.array(full)
+
+
+class ActionColumns:
+    """Keeps the latest faces, and gives the columns of a person's row."""
+
+    def __init__(self) -> None:
+        self._faces = Frame("face", 0)
+
+    def see(self, frame: Frame) -> None:
+        """Take the next frame of bodies or faces."""
+        if frame.modality == "face":
+            self._faces = frame
+
+    def of(self, person_id: str, stamp_ns: int) -> dict[str, float | None]:
+        """Each action, or None if the person's face, or a point that it needs, is not seen now."""
+        if abs(stamp_ns - self._faces.stamp_ns) <= DROPOUT_NS:
+            for face in self._faces.people:
+                if face.id == person_id:
+                    actions = facial_actions(named_points(face)).items()
+                    return {k: round(v, 3) if math.isfinite(v) else None for k, v in actions}
+        return dict.fromkeys(ACTION_UNITS)
