@@ -13,7 +13,7 @@ from emotion_perception.models.archive import DEFAULT_FOLDER
 from emotion_perception.models.file import save_model
 
 # Named, not imported, since the body model needs no camera tracker.
-RECIPES = {"body": "training.body:body_model", "face": "training.face.model:face_model"}
+RECIPES = {"body": "training.body:body_model", "face": "training.face.recipe:face_model"}
 
 
 def main() -> None:

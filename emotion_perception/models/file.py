@@ -31,6 +31,7 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> No
         "rate_hz": RATE_HZ,
         "min_confidence": model.min_confidence,
         "weight": model.weight,
+        "label_thresholds": model.label_thresholds,
         "settings": dataclasses.asdict(model.method),
         "card": model.card,
     }
@@ -61,9 +62,12 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
             float(header["min_confidence"]),
             dict(header["card"]),
             float(header.get("weight", 1)),
+            {name: float(p) for name, p in dict(header.get("label_thresholds", {})).items()},
         )
         if len(set(model.labels)) < len(model.labels) or not 0 <= model.min_confidence <= 1:
             raise ModelError("its labels repeat, or its min_confidence is not a probability")
+        if not all(0 <= p <= 1 for p in model.label_thresholds.values()):
+            raise ModelError("a label's threshold is not a probability")
         if not 0 <= model.weight <= 1:
             raise ModelError("its weight is not from 0 to 1")
         if tuple(header["points"]) != model.method.points_used(model.modality):

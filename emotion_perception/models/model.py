@@ -25,6 +25,8 @@ class Model:
     """`training_data`, and `accuracy` with its protocol."""
     weight: float = 1.0
     """How much it counts beside other models: the exponent of its probabilities in a fusion."""
+    label_thresholds: dict[str, float] = field(default_factory=dict)
+    """In place of `min_confidence`, for labels whose mistakes cost more or less than others."""
 
     @cached_property
     def predictor(self) -> Predictor[Any]:

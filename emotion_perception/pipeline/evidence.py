@@ -95,7 +95,9 @@ class Evidence:
 
 def verdict_of(model: Model, probabilities: Probabilities) -> Verdict:
     """A model's probabilities, with its own threshold and weight."""
-    return Verdict(model.labels, probabilities.tolist(), model.min_confidence, model.weight)
+    top = model.labels[probabilities.argmax()]
+    threshold = model.label_thresholds.get(top, model.min_confidence)
+    return Verdict(model.labels, probabilities.tolist(), threshold, model.weight)
 
 
 def with_threshold(verdict: Verdict, settings: ClassifierSettings) -> Verdict:

@@ -17,6 +17,7 @@ from emotion_perception.tracking.camera import (
     in_usual_unit,
 )
 from emotion_perception.tracking.motion import MotionMask
+from emotion_perception.tracking.networks.expression import ExpressionNetwork
 from emotion_perception.tracking.people import MultiTracker
 from emotion_perception.tracking.settings import TrackerSettings
 
@@ -34,6 +35,7 @@ class Tracker:
     def __init__(self, settings: TrackerSettings | None = None) -> None:
         self.settings = settings or TrackerSettings()
         self._people = MultiTracker(self.settings)
+        self._expression = ExpressionNetwork()
         self._motion = MotionMask()
         self._stamps = StampWatch("image")
         self._first_ns = self._unplaced = 0
@@ -96,7 +98,11 @@ class Tracker:
             )
             frames.append(Frame("body", stamp_ns, tuple(bodies), frame_id))
         if self.settings.faces:
-            faces = (p.lift_face(p.id, time_s, p.mesh, depth, camera) for p in people if p.mesh)
+            faces = []
+            for p in people:
+                if p.mesh:
+                    faces.append(p.lift_face(p.id, time_s, p.mesh, depth, camera))
+                    faces[-1].embedding = self._expression.embed(colour, p.mesh.pixels)
             frames.append(Frame("face", stamp_ns, tuple(faces), frame_id))
         if depth is not None and people:
             self._watch_depth(frames)

@@ -72,7 +72,9 @@ def fit_embedding_head(examples: Examples, shape_logits: Scores, balance: float)
     return weighted | {"rest": rest_of(means, examples.labels)}
 
 
-def stack(layer: Rows, logits: Scores, shape: Scores, classes: Indices, balance: float) -> Arrays:
+def stack(
+    layer: Rows, logits: Rows | Scores, shape: Rows | Scores, classes: Indices, balance: float
+) -> Arrays:
     """Weigh a layer and a shape head by their held-out logits (rows, labels), NaN where none.
 
     The two err alike, so their weights are fitted together. That also calibrates their sum.

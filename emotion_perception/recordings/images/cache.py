@@ -89,9 +89,14 @@ def _key(path: Path, options: ReadOptions) -> str:
 
 @cache
 def _tracker_version() -> str:
-    """A digest of the code that makes the points, which also names the weights by their hashes."""
+    """A digest of our weights, and of the code that makes the points and names Google's weights."""
     package = Path(__file__).parents[2]
-    patterns = ("tracking/**/*.py", "recordings/images/*.py", "recordings/bags/*.py")
+    patterns = (
+        "tracking/**/*.py",
+        "tracking/**/*.tflite",
+        "recordings/images/*.py",
+        "recordings/bags/*.py",
+    )
     sources = sorted(file for pattern in patterns for file in package.glob(pattern))
     return hashlib.sha256(b"".join(file.read_bytes() for file in sources)).hexdigest()
 

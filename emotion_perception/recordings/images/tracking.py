@@ -23,6 +23,7 @@ from emotion_perception.recordings.recording import ReadOptions
 from emotion_perception.recordings.rows import even_stamps
 from emotion_perception.tracking.camera import Colour, Depth
 from emotion_perception.tracking.networks.crops import fit_crop
+from emotion_perception.tracking.networks.expression import ExpressionNetwork
 from emotion_perception.tracking.networks.mesh import FaceMesh
 from emotion_perception.tracking.sensors.decoding import colour_from_file, depth_from_file
 from emotion_perception.tracking.tracker import Tracker, TrackerSettings
@@ -56,9 +57,12 @@ def read_colour(path: Path) -> Colour:
 
 
 def _crop(stamp_ns: int, colour: Colour, settings: TrackerSettings) -> Frame:
-    mesh = fit_crop(_shared_mesh(settings.weights_folder, threading.get_ident()), colour)
-    people = () if mesh is None else (TrackedPoints("person1", FACE_MESH, "relative", mesh),)
-    return Frame("face", stamp_ns, people)
+    face_mesh, expression = _shared_networks(settings.weights_folder, threading.get_ident())
+    if (mesh := fit_crop(face_mesh, colour)) is None:
+        return Frame("face", stamp_ns)
+    embedding = expression.embed(colour, mesh, both_ways=True)
+    face = TrackedPoints("person1", FACE_MESH, "relative", mesh, embedding=embedding)
+    return Frame("face", stamp_ns, (face,))
 
 
 @lru_cache(maxsize=8)
@@ -68,8 +72,8 @@ def _shared_tracker(settings: TrackerSettings, _thread: int) -> Tracker:
 
 
 @lru_cache(maxsize=8)
-def _shared_mesh(weights_folder: str, _thread: int) -> FaceMesh:
-    return FaceMesh(weights_folder)
+def _shared_networks(weights_folder: str, _thread: int) -> tuple[FaceMesh, ExpressionNetwork]:
+    return FaceMesh(weights_folder), ExpressionNetwork()
 
 
 def _video(path: Path, options: ReadOptions) -> Iterator[Frame]:

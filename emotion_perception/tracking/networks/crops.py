@@ -52,12 +52,12 @@ def fit_crop(network: FaceMesh, image: Colour) -> Points | None:
     return None if views is None else mean_mesh(views, image.shape[1])
 
 
-def fit_views(network: FaceMesh, image: Colour) -> Points | None:
+def fit_views(network: FaceMesh, image: Colour, views: int = len(_VIEWS)) -> Points | None:
     """The network's own meshes (views, 2, 468, 3), of the image and of its mirror image."""
     region, width = _find(network, image), image.shape[1]
     sides = ((image, region), (cv2.flip(image, 1), _mirrored(region, width)))
     meshes = []
-    for (x, y, zoom, turn_rad, gamma, black), (side, at) in product(_VIEWS, sides):
+    for (x, y, zoom, turn_rad, gamma, black), (side, at) in product(_VIEWS[:views], sides):
         tones = (255 * np.linspace(0, 1, 256) ** gamma).round().astype(np.uint8)
         near = Region(
             at.x + x * at.side, at.y + y * at.side, zoom * at.side, at.angle_rad + turn_rad
@@ -65,7 +65,7 @@ def fit_views(network: FaceMesh, image: Colour) -> Points | None:
         meshes.append(network.fit(np.asarray(cv2.LUT(side, tones)), near, black=black))
     if np.mean([mesh.presence for mesh in meshes]) < _MIN_PRESENCE:
         return None
-    return np.array([mesh.pixels for mesh in meshes]).reshape(len(_VIEWS), 2, -1, 3)
+    return np.array([mesh.pixels for mesh in meshes]).reshape(views, 2, -1, 3)
 
 
 def mean_mesh(views: Points, width: int) -> Points:
