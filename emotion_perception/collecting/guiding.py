@@ -72,7 +72,10 @@ class Guide:
 
     def _attempt(self, cue: Cue) -> bool:
         actor = self._count_down(cue)
-        shots = list(self._film(cue, actor))
+        leaps, shots = self._stage.leaps, list(self._film(cue, actor))
+        if self._stage.leaps > leaps:
+            logger.warning("not kept: the sensor's clock jumped during the take")
+            return False
         shares = dict.fromkeys(self._stage.modalities, 0.0)
         for shot in shots:
             if actor in shot.seen:

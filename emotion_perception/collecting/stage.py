@@ -12,7 +12,7 @@ from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoi
 from emotion_perception.points.names import Modality
 from emotion_perception.points.naming import named_points, shows_someone
 from emotion_perception.points.presence import MAX_GAP_NS
-from emotion_perception.points.stamps import RESET_NS
+from emotion_perception.points.stamps import jumped_back
 
 _SPLICE_NS = NS_PER_S // 30
 """Between the last frame of one pass and the first of the next."""
@@ -36,12 +36,16 @@ class Shot(NamedTuple):
 
 
 class ForwardStamps:
-    """Splices the passes of a looping sensor, so that a take has one timeline."""
+    """Splices a stream whose clock loops or steps, so that it stays in step with the other."""
 
     def __init__(self) -> None:
         self.last_ns: dict[Modality, int] = {}
+        self.leaps = 0
+        """How often a stream leapt ahead. Frames may have been lost there."""
         self._offsets_ns: dict[Modality, int] = {}
-        self._newest_offset_ns = 0
+        self._former_offset_ns = 0
+        self._others_ns: dict[Modality, int] = {}
+        """For each stream, how far the other has gone on since its last frame."""
         self._ended: set[Modality] = set()
 
     def restamp(self, frame: Frame) -> Frame | None:
@@ -50,18 +54,33 @@ class ForwardStamps:
         if frame.end_of_stream:
             self._ended.add(modality)
             return None
-        stamp_ns = frame.stamp_ns + self._offsets_ns.setdefault(modality, self._newest_offset_ns)
-        if stamp_ns <= (last_ns := self.last_ns.get(modality, -1)):
-            if last_ns - stamp_ns < RESET_NS and modality not in self._ended:
-                return None
-            # The stream that starts again first sets the offset, so that both stay in step.
-            if frame.stamp_ns + self._newest_offset_ns <= last_ns:
-                self._newest_offset_ns = max(self.last_ns.values()) + _SPLICE_NS - frame.stamp_ns
-            self._offsets_ns[modality] = self._newest_offset_ns
-            stamp_ns = frame.stamp_ns + self._newest_offset_ns
+        offset_ns = self._offsets_ns.get(modality, next(iter(self._offsets_ns.values()), 0))
+        stamp_ns = frame.stamp_ns + offset_ns
+        last_ns = self.last_ns.get(modality, stamp_ns - 1)
+        # A stream that was silent may come back as far on as the other one has gone.
+        latest_ns = last_ns + max(self._others_ns.get(modality, 0) + _BLINK_NS, MAX_GAP_NS)
+        leapt = stamp_ns > latest_ns and len(self.last_ns) > 1
+        restarted = stamp_ns <= last_ns and modality in self._ended
+        if leapt or restarted or jumped_back(last_ns, stamp_ns):
+            self.leaps += leapt
+            stamp_ns = self._spliced(frame.stamp_ns, last_ns, latest_ns)
+            self._former_offset_ns = offset_ns
+        elif stamp_ns <= last_ns:
+            return None
         self._ended.discard(modality)
-        self.last_ns[modality] = stamp_ns
+        self._offsets_ns[modality], self.last_ns[modality] = stamp_ns - frame.stamp_ns, stamp_ns
+        self._others_ns = {
+            other: 0 if other == modality else self._others_ns.get(other, 0) + stamp_ns - last_ns
+            for other in self.last_ns
+        }
         return dataclasses.replace(frame, stamp_ns=stamp_ns, sequence=0)
+
+    def _spliced(self, own_ns: int, last_ns: int, latest_ns: int) -> int:
+        """The other stream may have made the same jump, or one wrong stamp may be over."""
+        for offset_ns in (*self._offsets_ns.values(), self._former_offset_ns):
+            if last_ns < own_ns + offset_ns <= latest_ns:
+                return own_ns + offset_ns
+        return max(ns for ns in self.last_ns.values() if ns < last_ns + _BLINK_NS) + _SPLICE_NS
 
 
 class Stage:
@@ -82,6 +101,11 @@ class Stage:
     def modalities(self) -> list[Modality]:
         """Those that have been heard."""
         return list(self._origins_ns)
+
+    @property
+    def leaps(self) -> int:
+        """How often a stream's clock has leapt ahead."""
+        return self._stamps.leaps
 
     @property
     def in_view(self) -> list[str]:

@@ -167,6 +167,22 @@ def test_topics_on_different_clocks_do_not_cut_a_take_short(record):
     assert [len(frames) for _, frames in takes] == pytest.approx([4 * FPS] * 2, abs=1)
 
 
+@pytest.mark.parametrize("stepping", ["body", "face"])
+@pytest.mark.parametrize(("step_s", "count"), [(60, 1), (-60, 1), (60, 999), (3, 999), (-60, 999)])
+@pytest.mark.parametrize("at", [5, 20])
+def test_takes_have_both_modalities_after_one_clock_jumps(record, stepping, step_s, count, at):
+    streams = {modality: scene((20, {"a": 2}), modality=modality) for modality in ("body", "face")}
+    for frame in streams[stepping][at : at + count]:
+        frame.stamp_ns += step_s * NS_PER_S
+
+    takes = record(itertools.chain(*zip(*streams.values(), strict=True)), takes=2)
+
+    for _, frames in takes:
+        body, face = ([f for f in frames if f.modality == m] for m in ("body", "face"))
+        assert (len(body), len(face)) == pytest.approx((2 * FPS, 2 * FPS), abs=1)
+        assert span(body) == pytest.approx(span(face), abs=0.11)
+
+
 def test_late_faces_do_not_land_in_the_take_of_the_next_label(record, caplog):
     bodies, faces = (scene((9, {"a": 2}), modality=m) for m in ("body", "face"))
 
