@@ -63,11 +63,8 @@ def whole_file(path: str | Path, overwrite: bool = False) -> Iterator[Path]:
 
 @contextmanager
 def scratch_folder(parent: Path) -> Iterator[Path]:
-    """Yield a hidden, private folder in `parent`. Remove those that killed processes left."""
-    for marker in parent.glob(f"{_PREFIX}*/new"):
-        with suppress(OSError), locked(marker.parent, wait=False):
-            if not marker.parent.is_symlink() and marker.stat().st_uid == os.getuid():
-                _remove(marker.parent)
+    """Yield a hidden, private folder in `parent`, after `remove_leftovers`."""
+    remove_leftovers(parent)
     folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=parent))
     with ExitStack() as stack:
         with suppress(OSError):  # Where nobody can lock it, nobody takes it for a leftover.
@@ -75,6 +72,14 @@ def scratch_folder(parent: Path) -> Iterator[Path]:
         stack.callback(_remove, folder)
         (folder / "new").mkdir()
         yield folder / "new"
+
+
+def remove_leftovers(parent: Path) -> None:
+    """Remove the scratch folders that this user's killed processes left in `parent`."""
+    for marker in parent.glob(f"{_PREFIX}*/new"):
+        with suppress(OSError), locked(marker.parent, wait=False):
+            if not marker.parent.is_symlink() and marker.stat().st_uid == os.getuid():
+                _remove(marker.parent)
 
 
 @contextmanager

@@ -12,6 +12,7 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 
 from emotion_perception import __version__
 from emotion_perception.cli import (
@@ -28,6 +29,7 @@ from emotion_perception.cli import (
     train,
 )
 from emotion_perception.errors import EmotionPerceptionError
+from emotion_perception.outputs import exiting_on_signals
 
 _VERBS = (
     info,
@@ -74,16 +76,21 @@ def main(argv: Sequence[str] | None = None) -> int:
     logger, messages = logging.getLogger("emotion_perception"), _Messages(logging.WARNING)
     logger.addHandler(messages)
     try:
-        arguments.run(arguments)
+        with exiting_on_signals():
+            arguments.run(arguments)
         sys.stdout.flush()
     except EmotionPerceptionError as error:
         logger.error("%s", error)
     except KeyboardInterrupt:
         return 128 + signal.SIGINT
-    except BrokenPipeError:
-        # As after `| head`. Python would complain again when it flushes at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 128 + signal.SIGPIPE
+    except OSError as error:
+        if not error.filename:
+            # As after `| head`, or on a full disk. Python would fail again when it flushes at exit.
+            with suppress(OSError):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return 128 + signal.SIGPIPE
+        logger.error("%s: %s", error.filename or "cannot go on", error.strerror or error)
     finally:
         logger.removeHandler(messages)
     return int(messages.failed)

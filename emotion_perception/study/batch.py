@@ -4,17 +4,20 @@ from __future__ import annotations
 
 import logging
 import os
+import signal
 import sys
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
-from emotion_perception.errors import EmotionPerceptionError, SettingError
+from emotion_perception.errors import EmotionPerceptionError, InputError, SettingError
+from emotion_perception.outputs import exiting_on_signals
 
 logger = logging.getLogger(__name__)
 
@@ -22,6 +25,7 @@ T = TypeVar("T")
 R = TypeVar("R")
 
 _CONNECT_S = 10.0
+_WATCH_S = 0.5
 _IMPORTS_S = 1.5
 _WORTH_WORKERS_S = 3.0
 """Workers take about a second to start, so less work than this is done without them."""
@@ -46,13 +50,22 @@ class Batch:
     def each_good(
         self, function: Callable[[T], R], items: Sequence[T], what: str
     ) -> Iterator[tuple[T, R]]:
-        """Yield each item with its result. A bad one is logged as an error, and passed over."""
+        """Yield each item with its result. A bad one is logged as an error, and passed over.
+
+        If all are bad this raises, so that no output is replaced by an empty one.
+        """
+        bad = 0
         results = self.map(partial(_attempt, function), items, what)
         for item, result in zip(items, results, strict=True):
             if isinstance(result, EmotionPerceptionError):
+                bad += 1
+                if len(items) == 1:
+                    raise result
                 logger.error("%s", result)
             else:
                 yield item, result
+        if items and bad == len(items):
+            raise InputError(f"none of the {bad} inputs could be used")
 
     def _run(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         done = 0
@@ -76,15 +89,39 @@ class Batch:
             if self.scheduler:
                 stack.enter_context(_connect(self.scheduler))
                 stack.enter_context(joblib.parallel_config(backend="dask"))
+            else:
+                watch = {"initializer": _end_with, "initargs": (os.getpid(),)}
+                stack.enter_context(joblib.parallel_config(backend="loky", **watch))
             # joblib's Dask backend cannot yield results as they come.
             parallel = joblib.Parallel(
                 self.jobs or -1, return_as="list" if self.scheduler else "generator"
             )
             job = joblib.delayed(partial(_with_warnings, _this_process(), function))
-            for result, warnings in parallel(map(job, items)):
-                for level, text in warnings:
-                    logger.log(level, "%s", text)
-                yield result
+            try:
+                for result, warnings in parallel(map(job, items)):
+                    for level, text in warnings:
+                        logger.log(level, "%s", text)
+                    yield result
+            except Exception as error:
+                # Dask, which is optional, has its own class for this.
+                if isinstance(error, BrokenExecutor) or type(error).__name__ == "KilledWorker":
+                    raise EmotionPerceptionError(
+                        "a worker process was killed, as when memory runs out: try fewer --jobs"
+                    ) from None
+                raise
+
+
+def _end_with(parent: int) -> None:
+    """Make this worker end when its parent has, which cannot tell it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_S)
+        os.kill(os.getpid(), signal.SIGTERM)  # A job cleans up first.
+        time.sleep(2 * _WATCH_S)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
 
 
 def _pays(totals_s: list[float], left: int) -> bool:
@@ -112,7 +149,9 @@ def _with_warnings(
     handler.addFilter(lambda record: record.thread == thread)
     ours.addHandler(handler)
     try:
-        return function(item), [(each.levelno, each.getMessage()) for each in handler.buffer]
+        with exiting_on_signals():
+            result = function(item)
+        return result, [(each.levelno, each.getMessage()) for each in handler.buffer]
     finally:
         ours.removeHandler(handler)
 

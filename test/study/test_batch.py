@@ -1,12 +1,15 @@
 import logging
 import os
+import signal
 import socket
+import subprocess
+import sys
 
 import pytest
 from distributed import LocalCluster
 
 from emotion_perception.cli.main import main
-from emotion_perception.errors import SettingError
+from emotion_perception.errors import EmotionPerceptionError, SettingError
 from emotion_perception.study import batch
 from emotion_perception.study.batch import Batch
 
@@ -37,6 +40,37 @@ def test_a_workers_warnings_reach_the_caller_once(scheduler, caplog):
         list(where.map(warn, range(3), "warning"))
         ours = [record.message for record in caplog.records if record.name == batch.__name__]
         assert ours == [f"file {item} is cut short" for item in range(3)]
+
+
+def test_a_worker_that_is_killed_is_reported():
+    with pytest.raises(EmotionPerceptionError, match="worker process was killed"):
+        list(Batch(jobs=2).map(lambda _: os.kill(os.getpid(), signal.SIGKILL), range(2), "dying"))
+
+
+def test_workers_end_with_their_parent_and_leave_nothing(tmp_path):
+    code = f"""
+import os, pathlib, time
+from emotion_perception.outputs import scratch_folder
+from emotion_perception.study.batch import Batch
+def work(_):
+    with scratch_folder(pathlib.Path({str(tmp_path)!r})):
+        os.write(1, b"working\\n")
+        time.sleep(100)
+list(Batch(jobs=2).map(work, range(2), "working"))
+"""
+    with subprocess.Popen([sys.executable, "-c", code], stdout=subprocess.PIPE) as parent:
+        assert [parent.stdout.readline() for _ in range(2)] == [b"working\n"] * 2
+        parent.kill()
+        parent.communicate(timeout=50)  # The pipe stays open while any worker lives.
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize("verb", ["annotate", "segment"])
+@pytest.mark.parametrize("inputs", [["gone.csv"], ["gone.csv", "lost.csv"]])
+def test_an_old_output_stays_if_every_input_fails(tmp_path, verb, inputs):
+    (output := tmp_path / "out.csv").write_text("good results")
+    assert main([verb, *inputs, "-o", str(output), "--overwrite"]) == 1
+    assert output.read_text() == "good results"
 
 
 def test_work_that_proves_long_goes_on_in_workers_in_order(monkeypatch):

@@ -18,7 +18,7 @@ from typing import IO, Any
 
 import numpy as np
 
-from emotion_perception.outputs import scratch_folder
+from emotion_perception.outputs import remove_leftovers, scratch_folder
 from emotion_perception.points.frames import Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import find_layout
 from emotion_perception.points.names import Modality
@@ -48,6 +48,8 @@ def cached(
     path: Path, options: ReadOptions, track: Callable[[], Iterator[Frame]]
 ) -> Iterator[Frame]:
     """Stream `track()`, from the cache as far as that goes."""
+    with suppress(OSError):
+        remove_leftovers(cache_folder())
     if not options.cache_mb:
         yield from track()
         return

@@ -213,7 +213,7 @@ def text_cell(text: str) -> str:
 
 def write_rows(path: Path, rows: Iterable[Iterable[object]]) -> None:
     """Write a CSV in which text stays text. None is an empty cell."""
-    with path.open("w", encoding="utf-8", newline="") as file:
+    with path.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         csv.writer(file).writerows(
             [text_cell(cell) if isinstance(cell, str) else cell for cell in row] for row in rows
         )
