@@ -83,7 +83,8 @@ class Augmenter:
             image = cv2.resize(image, (side, side), interpolation=cv2.INTER_AREA)
         if self._chance(0.12):
             quality = (cv2.IMWRITE_JPEG_QUALITY, int(self._random.integers(25, 80)))
-            image = cv2.imdecode(cv2.imencode(".jpg", image, quality)[1], cv2.IMREAD_GRAYSCALE)
+            encoded = cv2.imencode(".jpg", image, quality)[1]
+            image = np.asarray(cv2.imdecode(encoded, cv2.IMREAD_GRAYSCALE))
         if self._chance(0.1):  # cut tight, so that the face's rim is missing
             rim = int(self._random.integers(1, len(image) // 8 + 1))
             inner = image[rim:-rim, rim:-rim]

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +22,7 @@ class Occluder:
 
     def __init__(self, random: np.random.Generator) -> None:
         self._random = random
-        self.alpha = np.zeros((_CANVAS, _CANVAS), np.uint8)
+        self.alpha: NDArray[Any] = np.zeros((_CANVAS, _CANVAS), np.uint8)
         self._shade = np.full((_CANVAS, _CANVAS), 128, np.uint8)
         kind = random.choice(3, p=(0.45, 0.25, 0.3))
         (self._draw_hands, self._draw_mask, self._draw_object)[kind]()
@@ -39,7 +41,8 @@ class Occluder:
 
     def _draw_hands(self) -> None:
         uniform = self._random.uniform
-        x, y = [(0.5, 0.8), (0.5, 0.3), uniform(0, 1, 2)][self._random.choice(3, p=(0.4, 0.2, 0.4))]
+        places = np.array([(0.5, 0.8), (0.5, 0.3), uniform(0, 1, 2)])
+        x, y = self._random.choice(places, p=(0.4, 0.2, 0.4))
         angle_rad = uniform(-1.8, 1.8)
         if self._random.random() < 0.25:
             for side in (-1, 1):
@@ -47,7 +50,7 @@ class Occluder:
         else:
             self._draw_hand(self._random.normal((x, y), 0.06), angle_rad)
 
-    def _draw_hand(self, centre: Points, angle_rad: float) -> None:
+    def _draw_hand(self, centre: NDArray[Any], angle_rad: float) -> None:
         """`centre` is the middle of the fingers, which point up at an angle of 0."""
         uniform = self._random.uniform
         width, fan, crease = uniform(0.09, 0.14), uniform(0, 0.13), uniform(45, 115)
@@ -63,7 +66,7 @@ class Occluder:
             self._stroke(root, tip, width, crease)
         self._stroke(knuckles - 0.17 * along, knuckles - along, 3.6 * width, 128)
 
-    def _stroke(self, start: Points, end: Points, width: float, edge: float) -> None:
+    def _stroke(self, start: NDArray[Any], end: NDArray[Any], width: float, edge: float) -> None:
         (a, b), thickness = _pixels(np.array([start, end])).tolist(), round(width * _CANVAS)
         cv2.line(self.alpha, a, b, 255, thickness + 1)
         cv2.line(self._shade, a, b, edge, thickness + 1)
@@ -92,5 +95,5 @@ class Occluder:
             cv2.ellipse(self.alpha, box, 255, -1)
 
 
-def _pixels(shares: Points) -> NDArray[np.int32]:
+def _pixels(shares: NDArray[Any]) -> NDArray[np.int32]:
     return np.asarray(np.round(shares * _CANVAS), np.int32)
