@@ -50,7 +50,7 @@
     depth_topic: "camera/camera/aligned_depth_to_color/image_raw"
     # Take the depth as registered, though neither its frame nor its name says so.
     trust_depth: false
-    # Their CameraInfo. If empty, camera_info beside them.
+    # The camera's CameraInfo. If empty, camera_info, beside the images if they are read.
     info_topic: ""
     # Track bodies.
     bodies: true
@@ -110,7 +110,7 @@
     markers_topic: "body_tracking_data"
     # The colour images, raw or compressed.
     colour_topic: "none"
-    # Their CameraInfo. If empty, camera_info beside them.
+    # The camera's CameraInfo. If empty, camera_info, beside the images if they are read.
     info_topic: ""
     # Track bodies.
     bodies: true
@@ -139,6 +139,10 @@
     autostart: true
     # ROS4HRI's list of faces. Each face's topics lie beside it.
     tracked_topic: "/humans/faces/tracked"
+    # ROS4HRI's list of bodies, or none.
+    tracked_bodies_topic: "/humans/bodies/tracked"
+    # The camera's CameraInfo. If empty, camera_info, beside the images if they are read.
+    info_topic: ""
     # Also publish a ROS4HRI person for each face.
     publish_persons: false
     # Put before each id, to tell several cameras apart: front_.
@@ -224,7 +228,7 @@
     autostart: true
     # The colour images, raw or compressed.
     colour_topic: "none"
-    # Their CameraInfo. If empty, camera_info beside them.
+    # The camera's CameraInfo. If empty, camera_info, beside the images if they are read.
     info_topic: ""
     # Angle of view along the longer side, without CameraInfo.
     view_deg: 60.0

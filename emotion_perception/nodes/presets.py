@@ -49,7 +49,7 @@ SOURCES = {
         {"azure_kinect": {"colour_topic": "rgb/image_raw"}},
     ),
     "rgbd": Source("any camera's images, by default a RealSense's", {"rgbd_tracker": {}}),
-    "ros4hri": Source("ROS4HRI's face landmarks", {"ros4hri_bridge": {}}),
+    "ros4hri": Source("ROS4HRI's face landmarks and skeletons", {"ros4hri_bridge": {}}),
 }
 
 

@@ -17,7 +17,7 @@ NONE = "none"
 KINECT_V1_COLOUR = "kinect/image_raw"
 
 _COLOUR_TOPIC = "The colour images, raw or compressed"
-_INFO_TOPIC = "Their CameraInfo. If empty, camera_info beside them"
+_INFO_TOPIC = "The camera's CameraInfo. If empty, camera_info, beside the images if they are read"
 
 
 def as_parameter(value: Any) -> Any:
@@ -152,9 +152,13 @@ class VisualizerSettings(Settings):
 
 @dataclass(frozen=True)
 class Ros4hriSettings(Settings):
-    """Where ROS4HRI's faces are."""
+    """Where ROS4HRI's faces and bodies are."""
 
     tracked_topic: str = setting(
         "/humans/faces/tracked", "ROS4HRI's list of faces. Each face's topics lie beside it"
     )
+    tracked_bodies_topic: str = setting(
+        "/humans/bodies/tracked", "ROS4HRI's list of bodies, or none"
+    )
+    info_topic: str = setting("", _INFO_TOPIC)
     publish_persons: bool = setting(False, "Also publish a ROS4HRI person for each face")

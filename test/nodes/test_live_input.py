@@ -8,12 +8,14 @@ import signal
 import time
 
 import acting
+import numpy as np
 import psutil
 import pytest
 from nodes.graph import TYPES, build, gone
 
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.layouts import COCO_17
 
 
 @pytest.fixture(scope="module")
@@ -45,6 +47,22 @@ def test_a_best_effort_publisher_is_heard(pipeline, angry):
     pipeline.send(angry, 0.01)
 
     assert hears(pipeline, emotions, "angry")
+
+
+def test_a_flat_coco_17_body_is_listed_and_its_movement_is_segmented(pipeline):
+    people, segments = pipeline.listen("people"), pipeline.listen("segments")
+    frames = acting.acted("body", "angry", 2.5, layout=COCO_17)
+    for frame in frames:
+        (body,) = frame.people
+        pixels = body.positions / body.positions[:, 2:] * (500, 500, 0) + (320, 240, 0)
+        frame.people = (dataclasses.replace(body, space="image", positions=np.float32(pixels)),)
+
+    pipeline.send([*frames, Frame("body", 0, end_of_stream=True)])
+
+    pipeline.wait(lambda: any(message.segments for message in segments))
+    assert pipeline.wait(lambda: {each.id for message in people for each in message.people}) == {
+        "a"
+    }
 
 
 def test_a_sensor_that_dies_takes_its_angry_person_with_it(pipeline, angry):

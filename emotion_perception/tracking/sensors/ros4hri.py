@@ -13,6 +13,7 @@ from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.messages.ros4hri import TOPIC_TOKEN
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, HRI_FACE_DETECT
+from emotion_perception.points.names import Modality
 from emotion_perception.points.stamps import jumped_back
 from emotion_perception.tracking.camera import Intrinsics
 from emotion_perception.tracking.settings import TrackerSettings
@@ -31,7 +32,7 @@ _WAIT_NS = NS_PER_S // 4
 def usable_ids(ids: Collection[str]) -> list[str]:
     """Those of an `IdsList` that can be part of a topic's name."""
     if len(ids) > MAX_PEOPLE:
-        raise InputError(f"{len(ids)} faces in one message: the limit is {MAX_PEOPLE}")
+        raise InputError(f"{len(ids)} ids in one message: the limit is {MAX_PEOPLE}")
     return [face_id for face_id in ids if TOPIC_TOKEN.fullmatch(face_id)]
 
 
@@ -73,33 +74,34 @@ def _is_stale(last_ns: int, stamp_ns: int) -> bool:
     return stamp_ns <= last_ns and not jumped_back(last_ns, stamp_ns)
 
 
-class FaceGatherer:
-    """Joins faces that arrive one by one into frames whose stamps move forward.
+class FrameGatherer:
+    """Joins faces, or bodies, that arrive one by one into frames whose stamps move forward.
 
-    Each face comes out once. The caller supplies the time of receipt, `now_ns`.
+    Each comes out once. The caller supplies the time of receipt, `now_ns`.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, modality: Modality) -> None:
+        self._modality = modality
         self._latest: dict[str, tuple[int, int]] = {}
-        """By id, the stamp of the last landmarks and when they came."""
+        """By id, the stamp of the last message and when it came."""
         self._waiting: dict[str, TrackedPoints] = {}
         self._sent_ns = 0
         self._offset_ns = 0
         self._frame_id = ""
 
-    def add(self, face: TrackedPoints, stamp_ns: int, frame_id: str, now_ns: int) -> list[Frame]:
-        """Take one face. Return the frames that are now complete."""
-        if face.id in self._latest and _is_stale(self._latest[face.id][0], stamp_ns):
+    def add(self, points: TrackedPoints, stamp_ns: int, frame_id: str, now_ns: int) -> list[Frame]:
+        """Take one face or body. Return the frames that are now complete."""
+        if points.id in self._latest and _is_stale(self._latest[points.id][0], stamp_ns):
             return []
-        frames = self._send() if face.id in self._waiting else []
-        self._waiting[face.id], self._latest[face.id] = face, (stamp_ns, now_ns)
+        frames = self._send() if points.id in self._waiting else []
+        self._waiting[points.id], self._latest[points.id] = points, (stamp_ns, now_ns)
         self._frame_id, self._offset_ns = frame_id, stamp_ns - now_ns
         return frames + self.release(now_ns)
 
     def see_tracked(
         self, ids: Collection[str], stamp_ns: int, frame_id: str, now_ns: int
     ) -> list[Frame]:
-        """Take the list of ids. While no face is heard, each list gives an empty frame."""
+        """Take the list of ids. While nobody is heard, each list gives an empty frame."""
         frames = self.release(now_ns, ids)
         if frames or self._latest:
             return frames
@@ -107,25 +109,25 @@ class FaceGatherer:
         return [self._frame(stamp_ns or now_ns + self._offset_ns, ())]
 
     def release(self, now_ns: int, tracked: Collection[str] | None = None) -> list[Frame]:
-        """Return the faces that wait, unless another is about to come."""
+        """Return those that wait, unless another is about to come."""
         self._latest = {
-            face_id: times
-            for face_id, times in self._latest.items()
-            if face_id in self._waiting
-            or (abs(now_ns - times[1]) < _WAIT_NS and (tracked is None or face_id in tracked))
+            name: times
+            for name, times in self._latest.items()
+            if name in self._waiting
+            or (abs(now_ns - times[1]) < _WAIT_NS and (tracked is None or name in tracked))
         }
         if not self._waiting:
             return []
-        newest_ns = max(self._latest[face_id][0] for face_id in self._waiting)
+        newest_ns = max(self._latest[name][0] for name in self._waiting)
         others = self._latest.keys() - self._waiting.keys()
         return [] if any(self._latest[other][0] < newest_ns for other in others) else self._send()
 
     def _send(self) -> list[Frame]:
         people = tuple(self._waiting.values())
         self._waiting.clear()
-        # Of every face, so that one whose clock lags is not taken for a bag that loops.
+        # Of everyone, so that one whose clock lags is not taken for a bag that loops.
         return [self._frame(max(stamp_ns for stamp_ns, _ in self._latest.values()), people)]
 
     def _frame(self, stamp_ns: int, people: tuple[TrackedPoints, ...]) -> Frame:
         self._sent_ns = self._sent_ns + 1 if _is_stale(self._sent_ns, stamp_ns) else stamp_ns
-        return Frame("face", self._sent_ns, people, self._frame_id)
+        return Frame(self._modality, self._sent_ns, people, self._frame_id)

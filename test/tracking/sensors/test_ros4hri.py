@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from emotion_perception.errors import InputError
 from emotion_perception.tracking.sensors.ros4hri import (
-    FaceGatherer,
+    FrameGatherer,
     face_from_landmarks,
     usable_ids,
 )
@@ -23,7 +23,7 @@ def landmarks(count=70, width=640, height=480):
 
 def gather(events, gatherer=None):
     """Take [(id, stamp, time of receipt)] in milliseconds. Return [(stamp in ns, ids)]."""
-    gatherer, frames = gatherer or FaceGatherer(), []
+    gatherer, frames = gatherer or FrameGatherer("face"), []
     for face_id, stamp, now in events:
         frames += gatherer.add(face_from_landmarks(face_id, landmarks()), stamp * MS, "", now * MS)
     frames += gatherer.release(10**15)
@@ -91,7 +91,7 @@ def test_the_faces_of_one_image_share_a_frame():
 
 
 def test_a_face_that_falls_silent_holds_up_nobody():
-    gatherer = FaceGatherer()
+    gatherer = FrameGatherer("face")
     face = face_from_landmarks("a", landmarks())
     gatherer.add(face_from_landmarks("b", landmarks()), MS, "", MS)
 
@@ -116,7 +116,7 @@ def test_a_repeat_is_dropped_and_a_loop_passes_through():
 
 
 def test_with_nobody_in_view_each_list_gives_a_frame_on_the_sensors_clock():
-    gatherer = FaceGatherer()
+    gatherer = FrameGatherer("face")
     gather([("a", 100, 9000)], gatherer)
 
     (stamped,) = gatherer.see_tracked([], 500 * MS, "optical", 9400 * MS)
