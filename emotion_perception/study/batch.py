@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from logging.handlers import BufferingHandler
 from typing import Any, TypeVar
 
@@ -85,18 +85,20 @@ class Batch:
     def _spread(self, function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         import joblib
 
+        jobs = self.jobs or (-1 if self.scheduler else joblib.cpu_count())
+        jobs = jobs if self.scheduler else min(jobs, len(items))
         with ExitStack() as stack:
             if self.scheduler:
                 stack.enter_context(_connect(self.scheduler))
                 stack.enter_context(joblib.parallel_config(backend="dask"))
-            else:
-                watch = {"initializer": _end_with, "initargs": (os.getpid(),)}
-                stack.enter_context(joblib.parallel_config(backend="loky", **watch))
             # joblib's Dask backend cannot yield results as they come.
             parallel = joblib.Parallel(
-                self.jobs or -1, return_as="list" if self.scheduler else "generator"
+                jobs,
+                return_as="list" if self.scheduler else "generator",
             )
-            job = joblib.delayed(partial(_with_warnings, _this_process(), function))
+            job = joblib.delayed(
+                partial(_with_warnings, _this_process(), not self.scheduler, function)
+            )
             try:
                 for result, warnings in parallel(map(job, items)):
                     for level, text in warnings:
@@ -111,6 +113,7 @@ class Batch:
                 raise
 
 
+@cache
 def _end_with(parent: int) -> None:
     """Make this worker end when its parent has, which cannot tell it if it is killed."""
 
@@ -139,11 +142,13 @@ def _this_process() -> tuple[str, int]:
 
 
 def _with_warnings(
-    caller: tuple[str, int], function: Callable[[T], R], item: T
+    caller: tuple[str, int], is_child: bool, function: Callable[[T], R], item: T
 ) -> tuple[R, list[tuple[int, str]]]:
     """Bring a worker's warnings home, since it may be on another machine."""
     if _this_process() == caller:
         return function(item), []
+    if is_child:
+        _end_with(caller[1])
     ours, handler = logging.getLogger("emotion_perception"), BufferingHandler(sys.maxsize)
     thread = threading.get_ident()
     handler.addFilter(lambda record: record.thread == thread)
