@@ -96,9 +96,8 @@ class Batch:
                 jobs,
                 return_as="list" if self.scheduler else "generator",
             )
-            job = joblib.delayed(
-                partial(_with_warnings, _this_process(), not self.scheduler, function)
-            )
+            is_child = not self.scheduler
+            job = joblib.delayed(partial(_with_warnings, _this_process(), is_child, function))
             try:
                 for result, warnings in parallel(map(job, items)):
                     for level, text in warnings:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
@@ -104,6 +105,8 @@ def _spelled_alike(rows: list[Row]) -> list[Row]:
 def _locate(folder: Path, line: int, text: str) -> Path:
     if not text or "\0" in text:
         raise InputError(f"line {line} has no usable path")
+    # In our CSVs, a byte of a name that is not UTF-8 is spelled as Python does.
+    text = re.sub(r"\\u(dc[89a-f][0-9a-f])", lambda match: chr(int(match[1], 16)), text)
     return folder / os.path.expanduser(text.replace("\\", "/"))  # noqa: PTH111 (never raises)
 
 

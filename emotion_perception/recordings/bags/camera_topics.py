@@ -18,7 +18,7 @@ logger = logging.getLogger(__name__)
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
-_INFO_TYPE = "sensor_msgs/msg/CameraInfo"
+INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 
 _SECOND_CHOICE = re.compile(
     r"(\b|_)(ir|infra\d?|infrared|fisheye|confidence|mono|sd"
@@ -108,7 +108,7 @@ def _only_camera(colours: list[str], frames: dict[str, str]) -> str:
 def _find_info(
     bag: Bag, colour: str, depth: str | None, frames: dict[str, str], options: ReadOptions
 ) -> str | None:
-    infos = topics_of(bag, (_INFO_TYPE,), options)
+    infos = topics_of(bag, (INFO_TYPE,), options)
     for image in filter(None, (colour, depth)):
         if beside := [topic for topic in infos if _folder(topic) == _folder(image)]:
             return beside[0]

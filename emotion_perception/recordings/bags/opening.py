@@ -6,13 +6,13 @@ from itertools import islice
 from pathlib import Path
 
 from emotion_perception.errors import InputError
-from emotion_perception.recordings.bags import cameras, points
+from emotion_perception.recordings.bags import cameras, points, ros4hri
 from emotion_perception.recordings.bags.camera_topics import IMAGE_TYPES, topics_of
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.bags.types import OURS
 from emotion_perception.recordings.recording import ReadOptions, Recording
 
-_KINDS = (points.open_bag, cameras.open_bag)
+_KINDS = (points.open_bag, cameras.open_bag, ros4hri.open_bag)
 
 
 def open_file(path: Path, options: ReadOptions) -> Recording:

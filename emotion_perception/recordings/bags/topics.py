@@ -14,6 +14,7 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.messages import FRAME_TYPES, stamp_from_message
 from emotion_perception.points.frames import NS_PER_S
+from emotion_perception.recordings.bags import ros4hri
 from emotion_perception.recordings.bags.camera_topics import IMAGE_TYPES, MARKERS_TYPE
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.recording import naming
@@ -78,7 +79,7 @@ class _SensorClock:
     """How far the stamps of a bag's points or images lie ahead of their times of receipt."""
 
     def __init__(self, bag: Bag) -> None:
-        kinds = (*FRAME_TYPES.values(), MARKERS_TYPE, *IMAGE_TYPES)
+        kinds = (*FRAME_TYPES.values(), MARKERS_TYPE, *IMAGE_TYPES, *ros4hri.TYPES.values())
         topics = (
             topic for kind in kinds for topic in sorted(bag.topics) if bag.topics[topic] == kind
         )

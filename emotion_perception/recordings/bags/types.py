@@ -29,6 +29,22 @@ RELEASED = {1: Path(__file__).with_name("v1")}
 _MAX_DEFINITION_BYTES = 1 << 18
 _IDL_START = "=" * 80 + "\nIDL: "
 _HEADER_TYPES = ("std_msgs/msg/Header", "builtin_interfaces/msg/Time")
+_ROS4HRI_PARTS = "".join(
+    f"\n{'=' * 80}\nMSG: {name}\n{fields}"
+    for name, fields in {
+        "hri_msgs/Point": "float32 x\nfloat32 y\nfloat32 c",
+        "std_msgs/Header": "builtin_interfaces/Time stamp\nstring frame_id",
+        "builtin_interfaces/Time": "int32 sec\nuint32 nanosec",
+    }.items()
+)
+_ROS4HRI = {
+    f"hri_msgs/msg/{name}": f"std_msgs/Header header\n{fields}{_ROS4HRI_PARTS}".encode()
+    for name, fields in {
+        "Skeleton2D": "Point[18] skeleton",
+        "FacialLandmarks": "Point[70] landmarks\nuint32 height\nuint32 width",
+    }.items()
+}
+"""Humble's SQLite bags store no definitions."""
 _DEFAULTS = {"string": "", "bool": False, "float32": math.nan, "float64": math.nan}
 
 
@@ -55,6 +71,7 @@ def message_builder(ros1: bool) -> MessageBuilder:
 @lru_cache(maxsize=64)
 def types_for(typename: str, ros1: bool, definition: bytes) -> Typestore:
     """Types that include this one. Unless it is ours, a bag's own definition comes first."""
+    definition = definition or _ROS4HRI.get(typename, b"")
     if typename.startswith(OURS) or not definition:
         if typename not in typestore(ros1).types:
             raise InputError(f"the bag does not define {typename}, and we do not know it")
