@@ -11,8 +11,7 @@ from emotion_perception.points.body_frame import to_body_frame, trunk_axes
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import BVH
 from emotion_perception.points.names import JOINT, both
-from emotion_perception.study.clips import cut_clips, find_appearances
-from emotion_perception.study.dataset import Dataset, Take
+from emotion_perception.study.dataset import Dataset, cut_takes
 
 Sensor = Callable[[Points, np.random.Generator], Points]
 """From and to (frames, named points, 3), in metres and optical axes."""
@@ -61,5 +60,5 @@ def refilmed(dataset: Dataset, sensor: Sensor | None = None, every: int = 1) -> 
             )
             for i in range(0, len(clip), every)
         )
-        takes.append(Take(take.row, cut_clips(find_appearances(frames), take.row)))
+        takes += cut_takes(frames, [take.row])
     return Dataset(dataset.path, takes)

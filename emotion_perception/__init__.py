@@ -8,7 +8,10 @@ __path__ = pkgutil.extend_path(__path__, __name__)
 __version__ = "0.1.0"
 
 _API = {
-    "api": ("annotate", "classify", "evaluate", "load_dataset", "open_recording", "train"),
+    "api": (
+        *("annotate", "classify", "evaluate", "event_curves"),
+        *("load_dataset", "open_recording", "summarize", "train"),
+    ),
     "errors": ("EmotionPerceptionError",),
     "models.dtw_svm.transformer": ("AlignedFeatures",),
     "models.sss_knn.transformer": ("SssFeatures",),

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,18 +12,23 @@ from emotion_perception.errors import InputError, ModelError, SettingError
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
+from emotion_perception.pages.writing import check_page
 from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, Recording
 from emotion_perception.settings import share_out
 from emotion_perception.study import dataset as datasets
-from emotion_perception.study import training
+from emotion_perception.study import summarizing, training
 from emotion_perception.study.adapting import AdaptSettings
 from emotion_perception.study.annotating import Annotator
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classified_rows, models_for
 from emotion_perception.study.dataset import Dataset
 from emotion_perception.study.evaluation import evaluate_method, evaluate_models
+from emotion_perception.study.manifest import read_manifest
+from emotion_perception.study.robot_events import event_source
+from emotion_perception.study.summary_page import write_summary
+from emotion_perception.study.trials import CurveSettings
 
 Location = str | Path
 
@@ -51,15 +58,40 @@ def annotate(
     With `events`, the records are those of `emotion/events`.
     The options are those of `open_recording`, and the segmenter's and classifier's settings.
     """
-    models: dict[str, Model] = {
-        modality: _model(model, modality)
-        for modality, model in zip(MODALITIES, (body_model, face_model), strict=True)
-        if model != "none"
-    }
-    segmenter, classifier, reading = share_out(
-        options, SegmenterSettings(), ClassifierSettings(), ReadOptions()
-    )
-    return list(Annotator(models, reading, segmenter, classifier, events).records([path], Batch()))
+    annotator = replace(_annotator(body_model, face_model, options), events=events)
+    return list(annotator.records([path], Batch()))
+
+
+def summarize(
+    manifest: Location,
+    by: str | Sequence[str] = (),
+    *,
+    report: Location | None = None,
+    overwrite: bool = False,
+    **options: Any,
+) -> list[dict[str, Any]]:
+    """What people showed in each group of rows, as records that suit `pandas.DataFrame`.
+
+    `by` names the manifest's columns that make a group. The options are those of `annotate` and
+    `event_curves`, and `baseline`, as "condition=rest". `report` names a page to write.
+    """
+    if report:
+        check_page(report, overwrite)
+    summary = _summary(manifest, by, **options)
+    if report:
+        write_summary(report, summary, overwrite)
+    return summary.table()
+
+
+def event_curves(
+    manifest: Location, events_from: Location, by: str | Sequence[str] = (), **options: Any
+) -> list[dict[str, Any]]:
+    """What people showed around a robot's events: a record for each group, event and time.
+
+    `events_from` is a topic or a CSV. The options are `before` and `after` in seconds,
+    `event_names`, `baseline`, and those of `annotate`.
+    """
+    return _summary(manifest, by, events_from=events_from, **options).curves()
 
 
 def classify(
@@ -71,7 +103,7 @@ def classify(
     baseline: str = "",
     **options: Any,
 ) -> list[dict[str, Any]]:
-    """Each row's `path`, `label`, `confidence` and `probabilities`. The options read a manifest.
+    """Each row's result, with the manifest's other columns. The options read a manifest.
 
     `adapt` lets a model adapt on a person's earlier rows. A `baseline`, as "condition=rest", names
     the rows that take the place of that.
@@ -102,20 +134,73 @@ def evaluate(
     modality: Modality | None = None,
     live: bool = False,
     closed_set: bool = False,
+    predictions: bool = False,
     **settings: Any,
 ) -> dict[str, Any]:
     """Cross-validate a method by `split`, or without one, score a trained model as it is.
 
     The settings are the method's, or for a model `adapt` and `baseline`, as in `classify`.
+    With `predictions`, the result has a field of that name, with a record for each row.
     """
     if (model != "default" or closed_set) if method else split != "person":
         raise SettingError("give either a model, or a method with its split and settings")
     if method:
         chosen = find_method(method, settings)
-        return evaluate_method(_dataset(data), chosen, split, modality=modality, live=live)
+        return evaluate_method(
+            _dataset(data), chosen, split, modality=modality, live=live, with_rows=predictions
+        )
     adapting, dataset = AdaptSettings().updated(settings), _dataset(data)
     models = _models(dataset, model, modality)
-    return evaluate_models(dataset, models, adapting, live=live, closed_set=closed_set)
+    return evaluate_models(
+        dataset, models, adapting, live=live, closed_set=closed_set, with_rows=predictions
+    )
+
+
+def _annotator(
+    body_model: Model | Location, face_model: Model | Location, options: dict[str, Any]
+) -> Annotator:
+    models: dict[str, Model] = {
+        modality: _model(model, modality)
+        for modality, model in zip(MODALITIES, (body_model, face_model), strict=True)
+        if model != "none"
+    }
+    segmenter, classifier, reading = share_out(
+        options, SegmenterSettings(), ClassifierSettings(), ReadOptions()
+    )
+    return Annotator(models, reading, segmenter, classifier)
+
+
+def _summary(
+    manifest: Location,
+    by: str | Sequence[str],
+    *,
+    baseline: str = "",
+    events_from: Location | None = None,
+    event_names: str | Sequence[str] = (),
+    body_model: Model | Location = "default",
+    face_model: Model | Location = "default",
+    jobs: int = 0,
+    scheduler: str = "",
+    **options: Any,
+) -> summarizing.Summary:
+    sides: dict[str, Any] = {
+        name: options.pop(name) for name in ("before", "after") if name in options
+    }
+    rows = read_manifest(manifest)
+    words = [event_names] if isinstance(event_names, str) else event_names
+    source = event_source(events_from, words, rows)
+    summary = summarizing.summarize(
+        Path(manifest),
+        rows,
+        replace(_annotator(body_model, face_model, options), robot_events=source),
+        by=by,
+        baseline=baseline,
+        curve_settings=CurveSettings().updated(sides),
+        batch=Batch(jobs, scheduler),
+    )
+    if summary.errors:
+        raise InputError(summary.errors[0])
+    return summary
 
 
 def _dataset(data: Dataset | Location, **options: Any) -> Dataset:

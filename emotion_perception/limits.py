@@ -45,6 +45,12 @@ MAX_MESSAGE_BYTES = 1 << 22
 MAX_MANIFEST_ROWS = 500_000
 """FER2013 has 36,000."""
 
+MAX_ROBOT_EVENTS = 100_000
+"""In one CSV of events, or on one topic of a bag."""
+
+MAX_EVENT_NAMES = 100
+"""The kinds of event that get a curve."""
+
 MAX_LABELLED_ROWS = 10_000
 """The rows of one labelling page."""
 

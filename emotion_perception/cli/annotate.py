@@ -2,50 +2,39 @@
 
 from __future__ import annotations
 
+from contextlib import nullcontext
+from dataclasses import replace
+
 from emotion_perception.cli import options
-from emotion_perception.cli.printing import print_records
-from emotion_perception.settings import share_out
+from emotion_perception.cli.printing import finishing, print_records
+from emotion_perception.errors import SettingError
 
 
 def add_arguments(parser: options.Parser) -> None:
     parser.add_argument("inputs", nargs="+", metavar="input", help="a recording, or demo")
-    for modality in ("body", "face"):
-        parser.add_argument(
-            f"--{modality}-model",
-            default="default",
-            metavar="M",
-            help="a model file, default or none",
-        )
     parser.add_argument(
         "--events", action="store_true", help="give the events, such as entered and emotion_started"
     )
     options.add_output(parser, "write a .csv, a .jsonl, a bag or a drawn .mp4 instead")
-    parser.add_argument(
-        "--report", metavar="FILE.html", help="also write a page with a timeline and playback"
-    )
-    options.add_settings(parser, "the segmenter or the classifier")
-    options.add_reading(parser)
-    options.add_batch(parser)
+    options.add_report(parser, "with a timeline and playback")
+    options.add_robot_events(parser)
+    options.add_pipeline(parser)
 
 
 def run(arguments: options.Arguments) -> None:
-    from emotion_perception.models.file import load_models
     from emotion_perception.pages.writing import check_page
-    from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
-    from emotion_perception.study.annotating import Annotator
+    from emotion_perception.study.annotating import whole_recording
     from emotion_perception.study.timeline import Timeline, write_timelines
 
     timelines: list[Timeline] | None = None
     if arguments.report:
         check_page(arguments.report, arguments.overwrite)
         timelines = []
-    segmenter, classifier = share_out(
-        dict(arguments.settings), SegmenterSettings(), ClassifierSettings()
-    )
-    models = load_models(arguments.body_model, arguments.face_model)
-    annotator = Annotator(
-        models, options.reading(arguments), segmenter, classifier, arguments.events
-    )
+    elif arguments.events_from:
+        raise SettingError("--events-from goes with --report, whose timeline shows the events")
+    options.check_distinct([*arguments.inputs, arguments.events_from], [arguments.output])
+    annotator = options.annotator(arguments, list(map(whole_recording, arguments.inputs)))
+    annotator = replace(annotator, events=arguments.events)
     batch = options.batch(arguments)
     if arguments.output:
         annotator.write(
@@ -56,6 +45,8 @@ def run(arguments: options.Arguments) -> None:
             timelines=timelines,
         )
     else:
-        print_records(annotator.records(arguments.inputs, batch, timelines), ["probabilities"])
+        records = annotator.records(arguments.inputs, batch, timelines)
+        with finishing(records) if arguments.report else nullcontext():
+            print_records(records, ["probabilities"])
     if timelines:
         write_timelines(arguments.report, timelines, arguments.overwrite)

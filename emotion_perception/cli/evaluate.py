@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import nullcontext
 from itertools import tee
+from pathlib import Path
 from typing import Any
 
 from emotion_perception.cli import options
 from emotion_perception.cli.info import DETAILS
-from emotion_perception.cli.printing import print_record, print_records
+from emotion_perception.cli.printing import finishing, print_record, print_records
 from emotion_perception.errors import SettingError
 
 _COMPARED = ("settings", "split", "accuracy", "balanced_accuracy", "calibration_error", "note")
@@ -33,7 +35,10 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--closed-set", action="store_true", help="let a model choose only the manifest's labels"
     )
-    parser.add_argument("--report", metavar="FILE.html", help="also write the results as a page")
+    options.add_report(parser, "of the results")
+    parser.add_argument(
+        "--predictions", metavar="FILE", help="also write each row's result, as .csv or .jsonl"
+    )
     options.add_overwrite(parser)
     options.add_reading(parser)
     options.add_batch(parser)
@@ -42,19 +47,36 @@ def add_arguments(parser: options.Parser) -> None:
 def run(arguments: options.Arguments) -> None:
     from emotion_perception.pages.writing import check_page
     from emotion_perception.study.reporting import write_evaluation
+    from emotion_perception.study.tables import check_table, write_table
 
     if arguments.report:
         check_page(arguments.report, arguments.overwrite)
+    if arguments.predictions:
+        options.check_distinct([arguments.manifest], [arguments.predictions])
+        check_table(arguments.predictions, arguments.overwrite)
     printed, kept = tee(_of_method(arguments) if arguments.method else [_of_model(arguments)])
-    if arguments.sweep:
-        print_records(({name: result[name] for name in _COMPARED} for result in printed), ["note"])
-    else:
-        print_record(next(printed), DETAILS)
+    with finishing(printed) if arguments.report or arguments.predictions else nullcontext():
+        if arguments.sweep:
+            print_records(({name: each[name] for name in _COMPARED} for each in printed), ["note"])
+        else:
+            print_record(_figures(next(printed)), DETAILS)
+    results = list(kept)
+    if arguments.predictions:
+        rows = [
+            row | ({"settings": result["settings"]} if arguments.sweep else {})
+            for result in results
+            for row in result["predictions"]
+        ]
+        write_table(arguments.predictions, rows, arguments.overwrite)
     if arguments.report:
-        about = [arguments.manifest]
+        about = [Path(arguments.manifest).name]
         if not arguments.method:
-            about += [f"model {arguments.model}", *["closed set"] * arguments.closed_set]
-        write_evaluation(arguments.report, list(kept), about, arguments.overwrite)
+            about += [f"model {Path(arguments.model).name}", *["closed set"] * arguments.closed_set]
+        write_evaluation(arguments.report, list(map(_figures, results)), about, arguments.overwrite)
+
+
+def _figures(result: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in result.items() if name != "predictions"}
 
 
 def _of_model(arguments: options.Arguments) -> dict[str, Any]:
@@ -69,7 +91,13 @@ def _of_model(arguments: options.Arguments) -> dict[str, Any]:
     loaded = load_with_models(
         arguments.manifest, arguments.model, arguments.modality, reading, batch
     )
-    return evaluate_models(*loaded, adapting, live=arguments.live, closed_set=arguments.closed_set)
+    return evaluate_models(
+        *loaded,
+        adapting,
+        live=arguments.live,
+        closed_set=arguments.closed_set,
+        with_rows=bool(arguments.predictions),
+    )
 
 
 def _of_method(arguments: options.Arguments) -> Iterator[dict[str, Any]]:
@@ -95,5 +123,6 @@ def _of_method(arguments: options.Arguments) -> Iterator[dict[str, Any]]:
             modality=modality,
             live=arguments.live,
             batch=batch,
+            with_rows=bool(arguments.predictions),
         )
         yield {**result, "settings": {**dict(arguments.settings), **settings}}

@@ -26,6 +26,7 @@ from emotion_perception.cli import (
     prepare,
     record,
     segment,
+    summarize,
     train,
 )
 from emotion_perception.errors import EmotionPerceptionError
@@ -38,6 +39,7 @@ _VERBS = (
     label,
     merge,
     annotate,
+    summarize,
     classify,
     train,
     evaluate,

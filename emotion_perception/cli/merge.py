@@ -12,6 +12,9 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--min-agree", type=int, metavar="N", help="how many must agree on a row (default: all)"
     )
+    parser.add_argument(
+        "--folder", help="the original manifest's folder, if no file here lies beside it"
+    )
 
 
 def run(arguments: options.Arguments) -> None:
@@ -22,6 +25,7 @@ def run(arguments: options.Arguments) -> None:
             arguments.manifests,
             arguments.output,
             arguments.min_agree,
+            folder=arguments.folder,
             overwrite=arguments.overwrite,
         )
     )

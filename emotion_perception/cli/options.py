@@ -4,12 +4,20 @@ from __future__ import annotations
 
 import argparse
 import dataclasses
-from typing import Any
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
+from emotion_perception.errors import SettingError
 from emotion_perception.models.registry import METHODS
 from emotion_perception.points.names import MODALITIES
 from emotion_perception.recordings import ReadOptions
+from emotion_perception.settings import share_out
 from emotion_perception.study.batch import Batch
+
+if TYPE_CHECKING:
+    from emotion_perception.study.annotating import Annotator
+    from emotion_perception.study.manifest import Row
 
 Parser = argparse.ArgumentParser
 Arguments = argparse.Namespace
@@ -55,6 +63,61 @@ def add_output(parser: Parser, description: str, *, required: bool = False) -> N
 
 def add_overwrite(parser: Parser) -> None:
     parser.add_argument("--overwrite", action="store_true", help="replace a file that exists")
+
+
+def add_report(parser: Parser, content: str) -> None:
+    parser.add_argument("--report", metavar="FILE.html", help=f"also write a page {content}")
+
+
+def check_distinct(inputs: Sequence[str | None], outputs: Sequence[str | None]) -> None:
+    """Refuse to write a table over an input or another output, even with --overwrite."""
+    taken = {Path(path).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if Path(path).resolve() in taken:
+            raise SettingError(f"cannot write {path}: the command reads or writes it already")
+        taken.add(Path(path).resolve())
+
+
+def add_robot_events(parser: Parser) -> Any:
+    group = parser.add_argument_group("what the robot did")
+    group.add_argument(
+        "--events-from",
+        metavar="TOPIC|FILE.csv",
+        help="a topic of the bags, which info lists, or a CSV with time and event columns",
+    )
+    group.add_argument(
+        "--event-name",
+        action="append",
+        default=[],
+        dest="event_names",
+        metavar="WORD",
+        help="keep the events whose text holds this, as one kind; may be repeated",
+    )
+    return group
+
+
+def add_pipeline(parser: Parser) -> None:
+    """The options that `annotator` and `batch` read, beside those of `add_robot_events`."""
+    for modality in MODALITIES:
+        text = "a model file, default or none"
+        parser.add_argument(f"--{modality}-model", default="default", metavar="M", help=text)
+    add_settings(parser, "the segmenter or the classifier")
+    add_reading(parser)
+    add_batch(parser)
+
+
+def annotator(arguments: Arguments, rows: Sequence[Row]) -> Annotator:
+    from emotion_perception.models.file import load_models
+    from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
+    from emotion_perception.study.annotating import Annotator
+    from emotion_perception.study.robot_events import event_source
+
+    segmenter, classifier = share_out(
+        dict(arguments.settings), SegmenterSettings(), ClassifierSettings()
+    )
+    source = event_source(arguments.events_from, arguments.event_names, rows)
+    models = load_models(arguments.body_model, arguments.face_model)
+    return Annotator(models, reading(arguments), segmenter, classifier, robot_events=source)
 
 
 def add_method(parser: Parser, group: Any, *, required: bool) -> None:

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import json
 import sys
-from collections.abc import Iterable, Mapping, Sequence
+from collections import deque
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import chain, islice
 from typing import Any
 
@@ -29,6 +31,15 @@ def print_records(records: Iterable[Record], hidden: Sequence[str] = ()) -> None
     rows = ([_text(record[name]) for name in columns] for record in chain(head, records))
     for row in chain([columns], rows):
         print("  ".join(map(str.ljust, row, widths)).rstrip())
+
+
+@contextmanager
+def finishing(work: Iterable[object]) -> Iterator[None]:
+    """If the reader of standard output goes away, as `head` does, finish the work for the files."""
+    try:
+        yield
+    except BrokenPipeError:
+        deque(work, maxlen=0)
 
 
 def print_record(record: Record, hidden: Sequence[str] = ()) -> None:

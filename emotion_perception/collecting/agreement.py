@@ -7,6 +7,7 @@ import logging
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -29,6 +30,11 @@ _OWN_COLUMNS = {
     column_key(word): name for name in COLUMNS for word in (name, *UNIT_ALIASES.get(name, ()))
 }
 
+_ADVICE = (
+    "Paths count from the original manifest's folder: "
+    "put the raters' files beside the original, or name its folder with --folder"
+)
+
 
 @dataclass
 class _LabelledClip:
@@ -50,9 +56,13 @@ def merge_labels(
     output: str | Path,
     min_agree: int | None = None,
     *,
+    folder: str | Path | None = None,
     overwrite: bool = False,
 ) -> dict[str, Any]:
-    """Write the rows that `min_agree` files, or all, label alike. Return the agreement."""
+    """Write the rows that `min_agree` files, or all, label alike. Return the agreement.
+
+    `folder` is that of the original manifest, from which the paths count.
+    """
     raters = len(manifests)
     if raters < 2 or len({Path(path).resolve() for path in manifests}) < raters:
         raise SettingError("merging takes two or more manifests, each named once")
@@ -60,21 +70,27 @@ def merge_labels(
     if not 1 <= min_agree <= raters:
         raise SettingError(f"--min-agree must be from 1 to {raters}, not {min_agree}")
     check_writable(output, overwrite)
-    sheets = [read_sheet(path) for path in manifests]
+    others = [Path(output).parent, Path(), *(Path(path).parent for path in manifests)]
+    sheets = [
+        _read_where_it_works(path, [Path(folder)] if folder else [Path(path).parent, *others])
+        for path in manifests
+    ]
     for sheet in sheets:
         if not any(row.label for row in sheet.rows):
-            raise InputError(f"{sheet.table.path}: no row has a label: fill in a label column")
+            raise InputError(f"{sheet.path}: no row has a label: fill in a label column")
     header, clips = _gather(sheets)
     if min_agree > 1 and all(len(clip.votes) < 2 for clip in clips):
-        raise InputError(
-            "no clip has a label in two of the manifests. "
-            "Paths count from each one's folder: put them all beside the original"
-        )
+        raise InputError(f"no clip has a label in two of the manifests. {_ADVICE}")
     kept = [(clip, label) for clip in clips if (label := clip.winner(min_agree))]
-    if kept:
-        _write(Path(output), header, kept, overwrite)
-    else:
+    absent = [clip.row.path for clip, _ in kept if not os.path.exists(clip.row.path)]  # noqa: PTH110
+    if not kept:
         logger.error("no clip has %d labels alike, so %s was not written", min_agree, output)
+    elif len(absent) == len(kept):
+        logger.error("%s was not written, since %s does not exist. %s", output, absent[0], _ADVICE)
+    else:
+        _write(Path(output), header, kept, overwrite)
+        if absent:
+            logger.error("%d rows name a recording that is absent: %s", len(absent), absent[0])
     counts = {"raters": raters, "min_agree": min_agree, "rows": len(clips), "kept": len(kept)}
     return counts | _agreement(clips, raters, Counter(label for _, label in kept))
 
@@ -110,6 +126,16 @@ def _agreement(clips: Sequence[_LabelledClip], raters: int, kept: Counter[str]) 
     }
 
 
+def _read_where_it_works(path: str | Path, folders: Sequence[Path]) -> Sheet:
+    """Count a file's paths from the first folder in which they name recordings."""
+    for folder in dict.fromkeys(folders):
+        with suppress(InputError):
+            sheet = read_sheet(path, folder)
+            if any(os.path.exists(row.path) for row in sheet.rows):  # noqa: PTH110 (never raises)
+                return sheet
+    return read_sheet(path, folders[0])
+
+
 def _gather(sheets: Sequence[Sheet]) -> tuple[dict[Column, str], list[_LabelledClip]]:
     """Every column and every clip, in the order of first mention."""
     header: dict[Column, str] = {}
@@ -131,19 +157,18 @@ def _gather(sheets: Sequence[Sheet]) -> tuple[dict[Column, str], list[_LabelledC
             clip.cells = said | {column: cell for column, cell in clip.cells.items() if cell}
             label = spellings.setdefault(row.label.casefold(), row.label)
             if label and clip.votes.setdefault(rater, label) != label:
-                raise InputError(
-                    f"{sheet.table.path}: line {row.line} repeats a clip with another label"
-                )
+                raise InputError(f"{sheet.path}: line {row.line} repeats a clip with another label")
         sizes.append(len(mentioned))
     for sheet, size in zip(sheets, sizes, strict=True):
         if size < len(clips):
-            logger.warning("%s lacks %d of the clips", sheet.table.path, len(clips) - size)
+            logger.warning("%s lacks %d of the clips", sheet.path, len(clips) - size)
     return header, list(clips.values())
 
 
 def _place(row: Row) -> tuple[object, ...]:
     """To the millisecond, since spreadsheets drop digits."""
-    return row.path, round(row.start_s or 0, 3), row.end_s and round(row.end_s, 3), row.person_id
+    span = round(row.start_s or 0, 3), row.end_s and round(row.end_s, 3), bool(row.missing)
+    return row.path, *span, row.person_id
 
 
 def _places_of_several(rows: Sequence[Row]) -> list[tuple[object, ...]]:
@@ -160,7 +185,7 @@ def _columns(header: Sequence[str]) -> list[Column]:
 def _numbers(row: Row) -> dict[Column, str]:
     """Spelled one way, since the files may differ in their decimal mark."""
     numbers = {"start": row.start_s, "end": row.end_s, "fps": row.fps or None}
-    return {(name, 0): "" if value is None else str(value) for name, value in numbers.items()}
+    return {(name, 0): str(value) for name, value in numbers.items() if value is not None}
 
 
 def _write(

@@ -17,9 +17,10 @@ from emotion_perception.points.frames import NS_PER_S, Frame, with_ends
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.stamps import StampWatch, Step
 from emotion_perception.recordings import ReadOptions, Recording, open_recording, write_recording
-from emotion_perception.study.annotating import Record, from_origin
+from emotion_perception.study.annotating import from_origin
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.manifest import Row, write_manifest
+from emotion_perception.study.tables import Record
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Mapping
+import os
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from importlib.resources import files
 from pathlib import Path
 from string import Template
@@ -13,12 +15,13 @@ from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PAGE_BYTES
 from emotion_perception.outputs import check_writable, whole_file
 
-Page = Literal["labeller", "evaluation", "timeline"]
+Page = Literal["labeller", "evaluation", "timeline", "summary"]
 
 _SCRIPTS: dict[Page, tuple[str, ...]] = {
     "labeller": ("player", "labeller"),
-    "evaluation": ("evaluation",),
-    "timeline": ("player", "lanes", "timeline"),
+    "evaluation": ("figures", "evaluation"),
+    "timeline": ("figures", "player", "lanes", "timeline"),
+    "summary": ("figures", "plots", "summary"),
 }
 
 
@@ -49,6 +52,14 @@ def write_page(
     )
     with whole_file(path, overwrite) as scratch:
         scratch.write_text(html, encoding="utf-8")
+
+
+def short_names(paths: Iterable[str | Path]) -> list[str]:
+    """Files' names for a page that will be shared, with only the folders that tell them apart."""
+    parts = [Path(os.path.abspath(path)).parts for path in paths]  # noqa: PTH100 (keeps links)
+    endings = Counter(own[start:] for own in set(parts) for start in range(len(own)))
+    starts = (max(i for i in range(len(own)) if endings[own[i:]] == 1) for own in parts)
+    return [Path(*own[start:]).as_posix() for own, start in zip(parts, starts, strict=True)]
 
 
 def _asset(name: str) -> str:

@@ -14,6 +14,8 @@ from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.names import MODALITIES
 from emotion_perception.recordings.recording import ReadOptions, Recording, naming
 
+BAG_SUFFIXES = (".mcap", ".db3", ".bag", ".active", ".zstd")
+
 _BAGS, _IMAGES = ("bags.opening",), ("images.opening",)
 _FOLDERS = (*_IMAGES, "keypoints_json", *_BAGS)
 _TABLES = ("tables.openface", "tables.kinect", "tables.points_csv", "tables.headerless")
@@ -26,7 +28,7 @@ _READERS: dict[str, tuple[str, ...]] = {
     ".trc": ("markers.trc",),
     ".c3d": ("markers.c3d_files",),
     ".npy": ("npy",),
-    **dict.fromkeys((".mcap", ".db3", ".bag", ".active", ".zstd"), _BAGS),
+    **dict.fromkeys(BAG_SUFFIXES, _BAGS),
 }
 """The modules to ask in turn, imported only then. Any other suffix may be an image's."""
 

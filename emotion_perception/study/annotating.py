@@ -7,7 +7,6 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.models.model import Model
@@ -22,12 +21,12 @@ from emotion_perception.recordings.writing import (
     emotion_record,
     event_record,
     write_emotions,
-    write_records,
 )
 from emotion_perception.study.batch import Batch
+from emotion_perception.study.manifest import Row
+from emotion_perception.study.robot_events import EventSource
+from emotion_perception.study.tables import Record, in_usual_order, stream_table
 from emotion_perception.study.timeline import Timeline
-
-Record = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -40,6 +39,12 @@ class Annotator:
     classifier: ClassifierSettings | None = None
     events: bool = False
     """Whether the records are the events, in place of the emotions."""
+    robot_events: EventSource | None = None
+
+    @property
+    def labels(self) -> list[str]:
+        """All that the models know."""
+        return in_usual_order(label for model in self.models.values() for label in model.labels)
 
     def results(
         self, path: str | Path, timelines: list[Timeline] | None = None
@@ -57,7 +62,9 @@ class Annotator:
         results = pipeline.process_all(frames)
         if timelines is None:
             return origin_ns, results
-        timelines.append(Timeline(str(path), origin_ns, pipeline.classifier.settings.publish_hz))
+        source = self.robot_events
+        events = source.events([whole_recording(path)], origin_ns)[0] if source else []
+        timelines.append(Timeline(path, origin_ns, pipeline.classifier.settings.publish_hz, events))
         return origin_ns, _noted(results, timelines[-1])
 
     def records(
@@ -92,7 +99,8 @@ class Annotator:
             columns = ("path",) * (len(paths) > 1) + (
                 EVENT_COLUMNS if self.events else EMOTION_COLUMNS
             )
-            write_records(output, self.records(paths, batch, timelines), columns, overwrite)
+            labels = [] if self.events else self.labels
+            stream_table(output, self.records(paths, batch, timelines), columns, labels, overwrite)
         elif len(paths) > 1 or self.events:
             raise SettingError(
                 f"cannot write {output}: several inputs, or events, need a .csv or a .jsonl"
@@ -116,6 +124,11 @@ class Annotator:
     def _whole(self, noting: bool, path: str | Path) -> tuple[list[Record], list[Timeline]]:
         timelines: list[Timeline] = []
         return list(self._stream(path, timelines if noting else None)), timelines
+
+
+def whole_recording(path: str | Path) -> Row:
+    """The row that stands for an input outside any manifest."""
+    return Row(Path(path).parent.resolve() / Path(path).name, str(path))
 
 
 def from_origin(recording: Recording) -> tuple[int, Iterator[Frame]]:

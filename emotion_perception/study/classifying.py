@@ -23,9 +23,11 @@ from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import frame_count
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions
+from emotion_perception.recordings.tables.delimited import column_key
 from emotion_perception.study.adapting import Adaptations, AdaptSettings
 from emotion_perception.study.batch import Batch
-from emotion_perception.study.dataset import Dataset, load_dataset
+from emotion_perception.study.dataset import Dataset, Take, load_dataset
+from emotion_perception.study.tables import Record, carried
 
 _TICK = frame_count(0.2)
 
@@ -61,16 +63,24 @@ def models_for(
 
 def classified_rows(
     dataset: Dataset, models: Mapping[str, Model], settings: AdaptSettings | None = None
-) -> Iterator[dict[str, Any]]:
-    """Yield each row's `path`, `label`, `confidence` and `probabilities`, in order."""
+) -> Iterator[Record]:
+    """Yield each row's `result_record`, in order."""
     for take, verdict in zip(dataset.takes, classify(dataset, models, settings), strict=True):
-        pairs = zip(verdict.labels, verdict.probabilities, strict=True) if verdict else ()
-        yield {
-            "path": take.row.text,
-            "label": verdict.label() if verdict else UNKNOWN,
-            "confidence": verdict.top()[1] if verdict else None,
-            "probabilities": dict(pairs),
-        }
+        yield result_record(take, verdict)
+
+
+def result_record(take: Take, verdict: Verdict | None, **more: Any) -> Record:
+    """A row's `path` and result, followed by the manifest's other columns."""
+    pairs = zip(verdict.labels, verdict.probabilities, strict=True) if verdict else ()
+    found = {
+        "path": take.row.text,
+        "label": verdict.label() if verdict else UNKNOWN,
+        "confidence": verdict.top()[1] if verdict else None,
+        "probabilities": dict(pairs),
+        **{"coverage": take.coverage, "note": take.error or take.note, **more},
+    }
+    others = (cell for cell in take.row.cells if column_key(cell[0]) != "path")
+    return found | carried(others, found)
 
 
 def classify(

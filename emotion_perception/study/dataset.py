@@ -4,32 +4,45 @@ from __future__ import annotations
 
 import dataclasses
 import logging
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import compress
 from pathlib import Path
 
-from emotion_perception.errors import EmotionPerceptionError, InputError, SettingError
+from emotion_perception.errors import EmotionPerceptionError, InputError
 from emotion_perception.points.clip import Clip
-from emotion_perception.points.frames import Points
+from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.recordings.images.folders import STILLS
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.clips import cut_clips, find_appearances
-from emotion_perception.study.manifest import Row, read_manifest
+from emotion_perception.study.coverage import Attendance
+from emotion_perception.study.fingerprints import NO_FINGERPRINTS, Fingerprints
+from emotion_perception.study.manifest import (
+    Row,
+    by_recording,
+    matching_rows,
+    read_manifest,
+    warn_of_rows,
+)
 
 logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, eq=False)
 class Take:
-    """One row, and what its recording shows: nothing if nobody was found, or it was unreadable."""
+    """One row, and what its recording shows: nothing if it shows too little, or is unreadable."""
 
     row: Row
     clips: dict[Modality, Clip] = field(default_factory=dict)
     error: str = ""
+    coverage: float | None = None
+    """The share of the row's span in which its person was seen."""
+    note: str = ""
+    """Why it has no clips, or what else is amiss with its span."""
+    fingerprints: dict[Modality, Fingerprints] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,21 +82,19 @@ class Dataset:
 
     def matching(self, condition: str) -> list[Take]:
         """The takes whose row has a value in a column, given as COLUMN=VALUE in any case."""
-        column, equals, value = (part.strip().casefold() for part in condition.partition("="))
-        known = [name.casefold() for name, _ in self.takes[0].row.cells]
-        if not equals or column not in known:
-            raise SettingError(
-                f"{self.path}: write COLUMN=VALUE with one of {', '.join(known)}, not {condition!r}"
-            )
-        place = known.index(column)
-        return [take for take in self.takes if take.row.cells[place][1].casefold() == value]
+        matches = matching_rows(self.path, [take.row for take in self.takes], condition)
+        return list(compress(self.takes, matches))
+
+    def fingerprints(self, modality: Modality) -> list[Fingerprints]:
+        return [take.fingerprints.get(modality, NO_FINGERPRINTS) for take in self.takes]
 
     def labelled(self) -> Dataset:
-        """Leave out the rows without a label."""
-        kept = self.subset(index for index, take in enumerate(self.takes) if take.row.label)
+        """Leave out the rows without a label, and those whose span is not known."""
+        rows = [take.row for take in self.takes]
+        kept = self.subset(index for index, row in enumerate(rows) if row.label and not row.missing)
         if not kept.takes:
-            raise InputError(f"{self.path}: no row has a label: fill in a label column")
-        if skipped := len(self.takes) - len(kept.takes):
+            raise InputError(f"{self.path}: no row has a label and a clip: fill in a label column")
+        if skipped := sum(not row.label for row in rows):
             logger.warning("%s: %d rows have no label, and are left out", self.path, skipped)
         return kept
 
@@ -102,21 +113,38 @@ def load_dataset(
 ) -> Dataset:
     """Read a manifest, and each of its recordings once. A bad one is logged, and left empty."""
     rows = read_manifest(manifest)
-    by_recording: defaultdict[tuple[Path, float], list[Row]] = defaultdict(list)
-    for row in rows:
-        by_recording[row.path, row.fps].append(row)
     load = partial(_load_takes, options or ReadOptions())
-    loaded = (batch or Batch()).map(load, list(by_recording.values()), "reading")
+    loaded = (batch or Batch()).map(load, by_recording(rows), "reading")
     takes = {take.row.line: take for group in loaded for take in group}
     dataset = Dataset(Path(manifest), [takes[row.line] for row in rows])
     for error in dataset.errors:
         logger.error("%s", error)
+    warn_of_rows([(take.row, take.note) for take in dataset.takes if not _is_still(take)])
     _warn_of_stills_without_a_face(dataset, options or ReadOptions())
     return dataset
 
 
+def cut_takes(frames: Iterable[Frame], rows: Iterable[Row]) -> Iterator[Take]:
+    """The takes of rows that share these frames."""
+    attendance = Attendance()
+    visits = find_appearances(frames, attendance)
+    for row in rows:
+        try:
+            selection = attendance.select(row)
+            clips, fingerprints = cut_clips(visits, row, selection)
+        except InputError as error:
+            yield Take(row, error=str(error))
+        else:
+            note = selection.note or ("" if clips else "it has too few frames to give a result")
+            yield Take(row, clips, "", selection.coverage, note, fingerprints)
+
+
+def _is_still(take: Take) -> bool:
+    return take.row.path.suffix.lower() in STILLS
+
+
 def _warn_of_stills_without_a_face(dataset: Dataset, options: ReadOptions) -> None:
-    stills = (take for take in dataset.takes if take.row.path.suffix.lower() in STILLS)
+    stills = filter(_is_still, dataset.takes)
     if count := sum(not take.clips and not take.error for take in stills):
         hint = "" if options.crops else ". If they are already cut to one face, pass --crops"
         logger.warning("%s: no face was found in %d images%s", dataset.path, count, hint)
@@ -126,13 +154,6 @@ def _load_takes(options: ReadOptions, rows: list[Row]) -> list[Take]:
     """Load rows that share a recording."""
     try:
         options = dataclasses.replace(options, fps=rows[0].fps or options.fps)
-        appearances = find_appearances(open_recording(rows[0].path, options).frames())
+        return list(cut_takes(open_recording(rows[0].path, options).frames(), rows))
     except EmotionPerceptionError as error:
         return [Take(row, error=str(error)) for row in rows]
-    takes = []
-    for row in rows:
-        try:
-            takes.append(Take(row, cut_clips(appearances, row)))
-        except InputError as error:
-            takes.append(Take(row, error=str(error)))
-    return takes

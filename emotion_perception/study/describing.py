@@ -2,16 +2,21 @@
 
 from __future__ import annotations
 
+import logging
 from collections import Counter
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from emotion_perception.errors import InputError
 from emotion_perception.models import archive
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
+from emotion_perception.recordings.opening import BAG_SUFFIXES
+
+logger = logging.getLogger(__name__)
 
 _IDS_LISTED = 100
 
@@ -23,11 +28,32 @@ def describe(source: str | Path, options: ReadOptions) -> list[dict[str, Any]]:
         return [_describe_model(file) for file in sorted(archive.DEFAULT_FOLDER.glob("*.npz"))]
     if archive.is_model(path):
         return [_describe_model(path)]
-    return [_describe_recording(open_recording(path, options))]
+    topics = _topics(path)
+    try:
+        return [_describe_recording(open_recording(path, options)) | topics]
+    except InputError as error:
+        if not topics:
+            raise
+        logger.error("%s", error)  # The topics of a bag with nobody in it are still of use.
+        return [{"path": str(path), **topics}]
+
+
+def _topics(path: Path) -> dict[str, Any]:
+    if path.suffix.lower() not in BAG_SUFFIXES and not path.is_dir():
+        return {}
+    from emotion_perception.recordings.bags.topics import bag_topics
+
+    try:
+        topics = bag_topics(path)
+    except InputError:  # Not a bag, or one that `open_recording` will refuse.
+        return {}
+    return {"topics": {name: {"type": kind, "messages": count} for name, kind, count in topics}}
 
 
 def _describe_model(path: Path) -> dict[str, Any]:
     with archive.reading(path) as (header, _):
+        if isinstance(card := header.get("card"), dict):
+            card.pop("fingerprints", None)
         return {"path": str(path), **header}
 
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import logging
-from collections.abc import Collection, Mapping
+import math
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from emotion_perception.errors import SettingError
@@ -13,15 +14,17 @@ from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.points.names import Modality
 from emotion_perception.study.adapting import AdaptSettings
 from emotion_perception.study.batch import Batch
-from emotion_perception.study.classifying import classify
+from emotion_perception.study.classifying import classify, result_record
 from emotion_perception.study.dataset import Dataset
+from emotion_perception.study.fingerprints import among
 from emotion_perception.study.folds import held_out, predictions_of
 from emotion_perception.study.metrics import TARGET_PRECISION, choose_threshold, summarise
+from emotion_perception.study.tables import Record
 
 logger = logging.getLogger(__name__)
 
 PROTOCOLS = {
-    "person": "Each person was judged by a model that had never seen them.",
+    "person": "Each person was tested on a model that had never seen them.",
     "clip": "The same people are in training and test. This overstates accuracy for new people.",
     "frame": "Frames of the same takes are in training and test. "
     "This overstates accuracy for new people, by far.",
@@ -37,17 +40,30 @@ def evaluate_method(
     modality: Modality | None = None,
     live: bool = False,
     batch: Batch | None = None,
+    with_rows: bool = False,
 ) -> dict[str, Any]:
-    """Cross-validate by `split`: person, clip or frame. All tuning is inside the training folds."""
+    """Cross-validate by `split`: person, clip or frame. All tuning is inside the training folds.
+
+    `with_rows` adds `predictions`, with each row's held-out result.
+    """
     if split not in PROTOCOLS or split == "none":
         raise SettingError(f"split takes person, clip or frame, not {split!r}")
-    if live and split == "frame":
-        raise SettingError("a split by frame judges single frames, so it cannot be live")
+    if (live or with_rows) and split == "frame":
+        raise SettingError(
+            "a split by frame predicts single frames, so it cannot be live, or give rows' results"
+        )
     dataset = dataset.labelled()
     modality = dataset.choose_modality(modality, method.made_for)
     predictions = held_out(dataset, method, modality, split, batch or Batch(), live=live)
-    figures = summarise(predictions, choose_threshold(predictions, TARGET_PRECISION[modality]))
-    return _result(split, method.name, modality, live, figures)
+    threshold = choose_threshold(predictions, TARGET_PRECISION[modality])
+    result = _result(split, method.name, modality, live, summarise(predictions, threshold))
+    if with_rows:
+        verdicts = [
+            each._replace(threshold=threshold) if each and each.threshold < math.inf else each
+            for each in predictions.verdicts
+        ]
+        result["predictions"] = _rows(dataset, verdicts)
+    return result
 
 
 def evaluate_models(
@@ -57,6 +73,7 @@ def evaluate_models(
     *,
     live: bool = False,
     closed_set: bool = False,
+    with_rows: bool = False,
 ) -> dict[str, Any]:
     """Score trained models. With `closed_set`, they choose only among the dataset's labels."""
     dataset = dataset.labelled()
@@ -69,7 +86,31 @@ def evaluate_models(
         verdicts = [verdict and _among(verdict, labels) for verdict in verdicts]
     figures = summarise(predictions_of(dataset, verdicts))
     methods = "+".join(model.method.name for model in models.values())
-    return _result("none", methods, "+".join(models), live, figures)
+    result = _result("none", methods, "+".join(models), live, figures)
+    result["training_rows"] = learned = _count_training_rows(dataset, models.values())
+    if learned:
+        result["note"] = (
+            f"The model learned from {learned} of these {len(verdicts)} rows. "
+            "This overstates its accuracy for any other clip, and for new people by far."
+        )
+        logger.warning("%s To hold rows out, evaluate a --method.", result["note"])
+    return result | ({"predictions": _rows(dataset, verdicts)} if with_rows else {})
+
+
+def _count_training_rows(dataset: Dataset, models: Collection[Model]) -> int:
+    found = [
+        among(dataset.fingerprints(model.modality), model.card.get("fingerprints", ""))
+        for model in models
+    ]
+    return sum(map(any, zip(*found, strict=True)))
+
+
+def _rows(dataset: Dataset, verdicts: Sequence[Verdict | None]) -> list[Record]:
+    tops = [verdict.top()[0] if verdict else None for verdict in verdicts]
+    return [
+        result_record(take, verdict, most_probable=top, correct=top == take.row.label)
+        for take, verdict, top in zip(dataset.takes, verdicts, tops, strict=True)
+    ]
 
 
 def _among(verdict: Verdict, labels: Collection[str]) -> Verdict | None:

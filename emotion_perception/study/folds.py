@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import logging
 from functools import partial
 
 import numpy as np
 from sklearn.model_selection import GroupKFold
 
-from emotion_perception.errors import ModelError, SettingError
+from emotion_perception.errors import InputError, ModelError, SettingError
 from emotion_perception.models.learning.selection import Indices, deal_folds
 from emotion_perception.models.method import FrameMethod, Method
 from emotion_perception.pipeline.fusion import Verdict
@@ -15,8 +16,12 @@ from emotion_perception.points.names import Modality
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset
+from emotion_perception.study.fingerprints import copy_groups
 from emotion_perception.study.fitting import examples_of, fit
+from emotion_perception.study.manifest import Row
 from emotion_perception.study.metrics import Predictions
+
+logger = logging.getLogger(__name__)
 
 FOLDS = 10
 SAMPLED_FRAMES = 1200
@@ -42,13 +47,18 @@ def held_out(
     if split == "frame":
         return _by_frame(dataset, method, modality)
     rows = [take.row for take in dataset.takes]
+    copies = copy_groups(dataset.fingerprints(modality))
     if split == "person":
         _require_people(dataset)
+        _refuse_shared_clips(dataset, copies)
         splitter = GroupKFold(min(FOLDS, len(dataset.people)))
         tests = [test for _, test in splitter.split(rows, groups=[row.person for row in rows])]
     else:
         classes = np.unique([row.label for row in rows], return_inverse=True)[1]
-        folds = deal_folds(classes, np.arange(len(rows)), FOLDS)
+        if repeats := len(rows) - len(set(copies)):
+            message = "%s: %d rows repeat another's clip, and are held out together with it"
+            logger.warning(message, dataset.path, repeats)
+        folds = deal_folds(classes, copies, FOLDS)
         tests = [np.flatnonzero(folds == fold) for fold in np.unique(folds)]
     run = partial(_run_fold, dataset, method, modality, split, live)
     verdicts: dict[int, Verdict | None] = {}
@@ -64,6 +74,17 @@ def _require_people(dataset: Dataset) -> None:
             f"{dataset.path}: {cause}, so accuracy on unseen people cannot be measured. "
             "Add people in a person column, or pass --split clip, which overstates it"
         )
+
+
+def _refuse_shared_clips(dataset: Dataset, copies: Indices) -> None:
+    first: dict[int, Row] = {}
+    for row, group in zip((take.row for take in dataset.takes), copies, strict=True):
+        if (other := first.setdefault(group, row)).person != row.person:
+            raise InputError(
+                f"{dataset.path}: lines {other.line} and {row.line} ({other.text}, {row.text}) "
+                f"hold the same clip, as {other.person} and as {row.person}. It would be in "
+                "training and test at once: remove one of them, or give both the same person"
+            )
 
 
 def _run_fold(

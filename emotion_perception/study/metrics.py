@@ -35,6 +35,8 @@ class Predictions:
     """"" for a row that stands alone."""
     thresholds: NDArray[np.float64] | float = 0.0
     """(rows,) What each row's confidence must reach. Infinite for one that is never named."""
+    verdicts: Sequence[Verdict | None] = ()
+    """Each row's own, if they were collected."""
 
     @classmethod
     def collect(
@@ -48,7 +50,13 @@ class Predictions:
                 row[[place[label] for label in verdict.labels]] = verdict.probabilities
         thresholds = np.array([verdict.threshold if verdict else math.inf for verdict in verdicts])
         classes = np.array([place[label] for label in truth])
-        return cls(tuple(labels), classes, probabilities, people, thresholds)
+        return cls(tuple(labels), classes, probabilities, people, thresholds, verdicts)
+
+    @property
+    def chance(self) -> float:
+        """The accuracy of a blind guess among the labels that the model chose from."""
+        offered = {label for verdict in self.verdicts if verdict for label in verdict.labels}
+        return 1 / len(offered or self.labels)
 
     @property
     def confidence(self) -> NDArray[np.float64]:
@@ -88,7 +96,7 @@ def summarise(predictions: Predictions, min_confidence: float | None = None) -> 
         **_accuracies(truth, right),
         "accuracy_interval": accuracy_interval,
         "balanced_accuracy_interval": balanced_interval,
-        "chance": 1 / len(np.unique(truth)),
+        "chance": predictions.chance,
         "people": len(set(predictions.people) - {""}),
         "no_result": int(confusion[:, -1].sum()),
         "calibration_error": sum(

@@ -10,16 +10,18 @@ from typing import Any
 
 import numpy as np
 
-from emotion_perception.labels import AFFECT, UNKNOWN
+from emotion_perception.labels import UNKNOWN
 from emotion_perception.pages.animation import FORMAT, Animation, drawn_points, make_animation
-from emotion_perception.pages.writing import write_page
+from emotion_perception.pages.writing import short_names, write_page
 from emotion_perception.pipeline.following import Observations
 from emotion_perception.pipeline.pipeline import StepResult
-from emotion_perception.pipeline.results import Emotion
+from emotion_perception.pipeline.results import Emotion, Person
 from emotion_perception.points.frames import NS_PER_S, Points, frame_count
 from emotion_perception.points.names import MODALITIES
 from emotion_perception.points.stamps import Step, jumped_back
 from emotion_perception.points.tracks import Track
+from emotion_perception.study.robot_events import RobotEvent
+from emotion_perception.study.tables import in_usual_order
 
 _ANIMATION_FRAMES = frame_count(600)
 """Samples are packed this often, so that memory stays flat here and in the browser."""
@@ -48,12 +50,16 @@ class _Unpacked:
 class Timeline:
     """Everyone's emotions, movements and points in one recording."""
 
-    def __init__(self, name: str, origin_ns: int, publish_hz: float) -> None:
-        self.name = name
+    def __init__(
+        self, path: str | Path, origin_ns: int, publish_hz: float, events: Sequence[RobotEvent] = ()
+    ) -> None:
+        self.path, self.events = path, events
         self.hold_s = 2 / publish_hz
         """How long a verdict stands if no other follows."""
         self.passes: defaultdict[int, defaultdict[str, _Lane]] = defaultdict(_lanes)
         """Time that jumps back, as in a bag that loops, begins another pass."""
+        self.durations_s: defaultdict[int, float] = defaultdict(float)
+        """The time of each pass's last frame, whether or not it shows anyone."""
         self.labels: set[str] = set()
         self._origin_ns = origin_ns
         self._pass = dict.fromkeys(MODALITIES, 0)
@@ -63,6 +69,8 @@ class Timeline:
         """Take what the pipeline made of the next frame."""
         seen = result.observations
         self._pass[seen.modality] += seen.step is Step.RESTART
+        index = self._pass[seen.modality]
+        self.durations_s[index] = max(self.durations_s[index], self._seconds(seen.stamp_ns))
         self._add_points(seen)
         for segment in result.segments:
             if segment.final:
@@ -81,7 +89,7 @@ class Timeline:
 
     def _add_verdict(self, emotion: Emotion, seen: Observations) -> None:
         verdict: tuple[Any, ...] = (self._seconds(emotion.stamp_ns),)
-        if emotion.tracked:
+        if has_evidence(emotion):
             pairs = zip(emotion.labels, emotion.probabilities, strict=True)
             ranked = sorted(pairs, key=lambda pair: -pair[1])
             top = (part for name, p in ranked[:_TOP_LABELS] for part in (name, round(100 * p)))
@@ -110,18 +118,24 @@ class Timeline:
             own.samples = []
 
 
+def has_evidence(said: Emotion | Person) -> bool:
+    """False for the even odds that say that someone has left, or is no longer read."""
+    return len(set(said.probabilities)) > 1
+
+
 def write_timelines(path: str | Path, timelines: Sequence[Timeline], overwrite: bool) -> None:
     """Write one page for all of these recordings."""
     used = {label for timeline in timelines for label in timeline.labels} - {UNKNOWN}
-    labels = [*(label for label in AFFECT if label in used), *sorted(used - set(AFFECT)), UNKNOWN]
+    labels = [*in_usual_order(used), UNKNOWN]
+    names = short_names(timeline.path for timeline in timelines)
     recordings = [
         {
-            "name": timeline.name + (f" (pass {index + 1})" if index else ""),
-            "hold": timeline.hold_s,
-            "people": [{"id": person_id, **vars(lane)} for person_id, lane in lanes.items()],
+            "name": name + (f" (pass {index + 1})" if index else ""),
+            **{"hold": timeline.hold_s, "duration": duration_s, "events": timeline.events},
+            "people": [{"id": key, **vars(lane)} for key, lane in timeline.passes[index].items()],
         }
-        for timeline in timelines
-        for index, lanes in sorted(timeline.passes.items()) or [(0, _lanes())]
+        for name, timeline in zip(names, timelines, strict=True)
+        for index, duration_s in sorted(timeline.durations_s.items()) or [(0, 0.0)]
     ]
     data = {"recordings": recordings, "labels": labels, "format": FORMAT}
     write_page(path, "timeline", data, overwrite)

@@ -17,6 +17,7 @@ from emotion_perception.points.names import Modality
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset
 from emotion_perception.study.evaluation import evaluate_method
+from emotion_perception.study.fingerprints import pack
 from emotion_perception.study.fitting import examples_of, fit
 
 logger = logging.getLogger(__name__)
@@ -41,12 +42,15 @@ def train(
     modality = dataset.choose_modality(modality, method.made_for)
     examples = examples_of(dataset, modality)
     _check_amounts(dataset, examples)
+    accuracy = None
+    if measure:  # First, since it may refuse the dataset.
+        split = _choose_split(dataset, examples)
+        accuracy = evaluate_method(dataset, method, split, modality=modality, batch=batch)
     (model,) = Batch(jobs=1).map(partial(fit, method), [examples], "training")
     model.card["training_data"] = _describe(dataset, examples)
-    if not measure:
+    model.card["fingerprints"] = pack(dataset.fingerprints(modality))
+    if accuracy is None:
         return model
-    split = _choose_split(dataset, examples)
-    accuracy = evaluate_method(dataset, method, split, modality=modality, batch=batch)
     if accuracy["balanced_accuracy_interval"][0] <= accuracy["chance"]:
         logger.warning("the model is not clearly better than chance: record more people and takes")
     model.card["accuracy"] = accuracy

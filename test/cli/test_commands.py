@@ -111,7 +111,7 @@ def test_a_sweep_prints_one_result_for_each_of_the_papers_settings(cli, body_stu
         ("annotate {take} --set speed=3", "no setting is named 'speed'"),
         ("annotate {take} --set min_confidence=7", "from -1 to 1"),
         ("annotate {take} {take} -o {folder}/out.mcap", "several inputs"),
-        ("annotate {take} -o {take}", "exists"),
+        ("annotate {take} -o {take} --overwrite", "reads or writes it already"),
         ("convert {take} {folder}/out.xlsx", "end its name with"),
         ("segment {take} --fps fast", "fps must be a number"),
         ("segment {faces}/p1-sad-0.csv", "no bodies"),

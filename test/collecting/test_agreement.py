@@ -20,6 +20,9 @@ def merge(tmp_path):
         paths = [tmp_path / f"rater{index}.csv" for index in range(len(texts))]
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text, encoding="utf-8")
+            for row in read_manifest(path):
+                row.path.parent.mkdir(exist_ok=True)
+                row.path.touch()
         merge.output = tmp_path / output
         return merge_labels(paths, merge.output, min_agree, overwrite=True)
 
@@ -97,6 +100,29 @@ def test_no_agreement_is_reported_and_writes_nothing(merge, caplog):
     assert merge(manifest("ab"), manifest("ba"))["kappa"] == -1
     assert "was not written" in caplog.text
     assert not merge.output.exists()
+
+
+def test_a_span_that_is_not_known_stays_so(merge):
+    merge(*["path,start,end,label\na.csv,NA,NA,x\na.csv,,,y\n"] * 2)
+    assert [row.missing for row in read_manifest(merge.output)] == ["start is NA", ""]
+
+
+def test_files_among_the_downloads_give_working_paths_or_the_cause(tmp_path, caplog):
+    raters = [tmp_path / "Downloads" / name for name in ("a.csv", "b.csv")]
+    for file in (*raters, tmp_path / "study/0.csv"):
+        file.parent.mkdir(exist_ok=True)
+        file.write_text(manifest("x"))
+
+    merge_labels(raters, tmp_path / "study/beside.csv")
+    merge_labels(raters, tmp_path / "told.csv", folder=tmp_path / "study")
+    assert not caplog.text
+    assert merge_labels(raters, tmp_path / "lost.csv")["agreement"] == 1
+
+    for name in ("study/beside.csv", "told.csv"):
+        assert read_manifest(tmp_path / name)[0].path == tmp_path / "study/0.csv"
+    assert not (tmp_path / "lost.csv").exists()
+    assert "Downloads/0.csv does not exist" in caplog.text
+    assert "--folder" in caplog.text
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from emotion_perception.recordings import write_recording
-from emotion_perception.study.manifest import read_manifest
+from emotion_perception.study.manifest import blind_codes, read_manifest
 
 AWKWARD = ("=1+1", "<b>x</b>", "</script><!--", "../x", 'a;"b", $data', "__proto__", "é😀")
 
@@ -138,11 +138,106 @@ def test_a_browser_that_stores_nothing_is_named_and_still_saves(label, tmp_path)
     assert saved_labels(tab, tmp_path) == ["a"]
 
 
-def test_a_blind_page_shows_no_earlier_label_and_no_name(label, tmp_path):
-    tab = label("path,label\ntake.csv,sad\ntake.csv,sad\n", "--blind", "--labels", "a")
-    assert "take.csv" not in tab.locator("main").inner_text()
+def test_space_pauses_and_plays_after_a_label_is_clicked_or_entered(label):
+    tab = label("path\n" + "take.csv\n" * 5, "--labels", "a")
+    button = tab.locator("#choices button")
+    for done, choose in enumerate((button.locator("span").click, lambda: button.press("Enter")), 1):
+        choose()
+        for word in ("Pause", "Play"):
+            press(tab, "Space")
+            expect(tab.locator("#play")).to_have_text(word)
+        expect(tab.locator("#count")).to_have_text(f"{done} of 5 labelled")
+
+
+def test_a_double_click_or_a_held_enter_gives_one_label(label):
+    tab = label("path\n" + "take.csv\n" * 6, "--labels", "a")
+    tab.locator("#choices button").dblclick()
+    expect(tab.locator("#count")).to_have_text("1 of 6 labelled")
+    tab.locator("#choices button").focus()
+    for _ in range(3):
+        tab.keyboard.down("Enter")
+    expect(tab.locator("#count")).to_have_text("2 of 6 labelled")
+
+
+def test_filling_in_a_skipped_clip_overwrites_no_other_and_can_be_undone(label, tmp_path):
+    tab = label("path\n" + "take.csv\n" * 4, "--labels", "a,b,c")
+    press(tab, "ArrowRight", "1", "1", "ArrowLeft", "ArrowLeft", "ArrowLeft", "2", "2", "3")
+    assert saved_labels(tab, tmp_path) == ["b", "a", "a", "b"]
+    press(tab, "ArrowLeft", "3", "Control+z")
+    tab.get_by_role("button", name="Undo").click()
+    expect(tab.locator("#row")).to_have_value("4")
+    assert saved_labels(tab, tmp_path) == ["b", "a", "a", ""]
+
+
+def test_the_overview_finds_one_clip_among_200(label):
+    tab = label("path,person\n" + "".join(f"take.csv,p{row}x\n" for row in range(200)))
+    squares = tab.locator("#overview button")
+    squares.nth(136).click()
+    expect(tab.locator("#about")).to_contain_text("p136x")
+    press(tab, "2")
+    expect(squares.nth(136)).to_have_attribute("title", "Clip 137 · take.csv · p136x · happy")
+    tab.get_by_role("searchbox").press_sequentially("P42x")
+    press(tab, "Enter")
+    expect(tab.locator("#row")).to_have_value("43")
+    expect(tab.locator("#count")).to_have_text("1 of 200 labelled")
+
+
+def test_a_small_window_shows_every_label_and_whether_the_work_is_saved(label, tmp_path):
+    tab = label("path\n" + "take.csv\n" * 200)
     press(tab, "1")
-    assert saved_labels(tab, tmp_path) == ["a", ""]
+    for width, height in ((1280, 600), (700, 650)):
+        tab.set_viewport_size({"width": width, "height": height})
+        parts = "#choices button, #word, #status, #saved, #save, #undo, #overview, .player svg"
+        for part in tab.locator(parts).all():
+            expect(part).to_be_in_viewport(ratio=0.99)
+        assert tab.locator(".player svg").bounding_box()["height"] > 250
+    expect(tab.locator("#saved")).to_have_text("not saved")
+    save(tab, tmp_path)
+    tab.reload()
+    expect(tab.locator("#saved")).to_have_text("saved")
+    press(tab, "2")
+    expect(tab.locator("#saved")).to_have_text("not saved")
+
+
+@pytest.fixture
+def secrets(tmp_path):
+    """A manifest whose name, paths and cells tell the answer. Its first row is unreadable."""
+    write_recording(tmp_path / "secret-clip.csv", acting.acted("body", "happy"))
+    lines = [f"secret-clip.csv,secret-label,secret-person,{row / 10},=secret" for row in range(12)]
+    lines[0] = lines[0].replace("clip", "absent")
+    (tmp_path / "secret.csv").write_text("\n".join(["path,label,person,start,note", *lines]))
+    return tmp_path / "secret.csv"
+
+
+def test_nothing_on_a_blind_page_or_in_its_file_tells_the_answer(run, visit, secrets, tmp_path):
+    page = tmp_path / "page.html"
+    run("label", secrets, "--blind", "--labels", "a,b", "-o", page, status=1)
+    tab = visit(page)
+    for _ in range(12):
+        press(tab, "1" if tab.get_by_text("could not be read").count() else "2")
+    saved = save(tab, tmp_path)
+
+    assert tab.locator("#choices span").all_inner_texts() == ["a", "b"]
+    assert "secret" not in page.read_text() + saved.read_text() + saved.name
+    codes = [line.partition(",")[0] for line in saved.read_text().splitlines()[1:]]
+    assert codes != blind_codes(secrets, read_manifest(secrets))
+    rows = read_manifest(saved)
+    assert [(row.start_s, row.label) for row in rows] == [(i / 10, "ab"[i > 0]) for i in range(12)]
+
+
+def test_raters_at_one_browser_keep_their_own_blind_labels(run, visit, secrets, tmp_path):
+    pages = [tmp_path / folder / "page.html" for folder in ("one", "two")]
+    for page in pages:
+        run("label", secrets, "--blind", "-o", page, status=1)
+    first = visit(pages[0])
+    press(first, "1", "1")
+    for other in (pages[1], shutil.copy(pages[0], tmp_path / "copy.html")):
+        tab = visit(other)
+        expect(tab.locator("#count")).to_have_text("0 of 12 labelled")
+        tab.once("dialog", lambda dialog: dialog.accept())
+        tab.get_by_role("button", name="Start over").click()
+    first.reload()
+    expect(first.locator("#count")).to_have_text("2 of 12 labelled")
 
 
 def test_an_unreadable_row_says_so_and_is_kept(label, tmp_path):

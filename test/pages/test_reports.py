@@ -3,11 +3,15 @@ import json
 import os
 
 import acting
+import numpy as np
 import pytest
 from playwright.sync_api import expect
 from statsmodels.stats.proportion import proportion_confint
 
+from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording
+from emotion_perception.study.metrics import Predictions, summarise
+from emotion_perception.study.reporting import write_evaluation
 
 
 def cells(tab, name):
@@ -105,7 +109,7 @@ def test_each_good_input_and_each_pass_of_a_loop_has_a_timeline(run, visit, mode
     outputs = "-o", tmp_path / "all.csv", "--report", tmp_path / "report.html"
     run("annotate", once, tmp_path / "absent.csv", twice, *models, *outputs, "-j", "2", status=1)
     tab = visit(tmp_path / "report.html")
-    names = [str(once), str(twice), f"{twice} (pass 2)"]
+    names = ["once.csv", "twice.mcap", "twice.mcap (pass 2)"]
     assert tab.locator("#recording option").all_inner_texts() == names
     expected = cells(tab, "summary")
     assert "happy" in tab.locator("#summary").inner_text()
@@ -115,7 +119,9 @@ def test_each_good_input_and_each_pass_of_a_loop_has_a_timeline(run, visit, mode
         assert cells(tab, "summary") == expected
 
 
-def test_a_crowd_is_drawn_in_part_until_one_zooms_in(run, visit, models, tmp_path):
+def test_a_crowd_is_drawn_in_part_but_printed_and_saved_whole(
+    run, visit, models, on_paper, saved_figure, tmp_path
+):
     filmed = acting.acted("body", "happy", seconds=1, fps=10)
     frames = [
         dataclasses.replace(
@@ -130,5 +136,121 @@ def test_a_crowd_is_drawn_in_part_until_one_zooms_in(run, visit, models, tmp_pat
     run("annotate", tmp_path / "crowd.csv", *models, "--report", tmp_path / "report.html")
     tab = visit(tmp_path / "report.html")
     expect(tab.locator("#crowd")).to_contain_text("8 of 20 people")
+    everyone = [f"Person {turn}" for turn in range(20)]
+    tab.emulate_media(color_scheme="dark")
+    assert set(everyone) < set(saved_figure(tab, "timeline"))
+    printed = on_paper(tab)
+    assert all(printed.count(name) >= 2 for name in everyone)  # In the chart and in the table.
+    tab.emulate_media(media="screen")
     tab.keyboard.press("+")
     expect(tab.locator("#crowd")).to_be_hidden()
+
+
+@pytest.fixture
+def timeline(run, visit, models, tmp_path):
+    """Open the timeline of recordings with these frames."""
+
+    def timeline(*recordings, options=()):
+        paths = [tmp_path / f"private/p{index}/take.mcap" for index in range(len(recordings))]
+        for path, frames in zip(paths, recordings, strict=True):
+            write_recording(path, frames)
+        run("annotate", *paths, *models, *options, "--report", tmp_path / "report.html")
+        assert "private" not in (tmp_path / "report.html").read_text()
+        return visit(tmp_path / "report.html")
+
+    return timeline
+
+
+def leave_and_come_back(tab):
+    tab.goto("about:blank")
+    tab.go_back()
+
+
+def test_a_verdict_on_the_last_frame_is_shown(run, models, timeline, tmp_path):
+    tab = timeline(acting.acted("body", "happy", seconds=1.15, noise_m=0.003))
+    printed = run("annotate", tmp_path / "private/p0/take.mcap", *models)
+    *_, verdict, farewell = map(json.loads, printed.splitlines())
+    assert verdict["end"] == farewell["end"]
+    tab.locator("#time").press("End")
+    expect(tab.locator("#people .chip")).to_have_text(verdict["label"])
+
+
+def test_the_timeline_lasts_as_long_as_the_recording_and_sums_only_what_was_seen(timeline):
+    empty = [Frame("face", tick * NS_PER_S // 10) for tick in range(30, 611)]
+    tab = timeline(acting.acted("face", "happy", seconds=2) + empty)
+    expect(tab.locator("#about")).to_have_text("take.mcap · 1:00 · 1 person")
+    seconds = [float(cell[2:]) for cell in cells(tab, "summary")[0][1:-1]]
+    assert sum(seconds) == pytest.approx(2, abs=0.2)
+
+
+def test_the_controls_stay_put_while_people_enter(timeline):
+    people = (acting.acted("face", "sad", 6 - i, start_s=i, person_id=str(i)) for i in range(6))
+    tab, places = timeline(acting.merged(*people)), []
+    for count in range(1, 7):
+        tab.locator("#time").fill(str(count - 0.5))
+        expect(tab.locator("#people h2")).to_have_count(count)
+        places.append(tab.locator("#play").bounding_box())
+    assert places == places[:1] * 6
+
+
+def test_a_chosen_recording_keeps_the_keys_and_outlasts_going_back(timeline):
+    tab = timeline(*(acting.acted("face", "sad", seconds) for seconds in (2, 3, 4)))
+    tab.locator("#recording").focus()
+    tab.locator("#recording").select_option("p1/take.mcap")
+    tab.keyboard.press("ArrowRight")
+    expect(tab.locator("#clock")).to_have_text("0:01.0")
+    leave_and_come_back(tab)
+    expect(tab.locator("#recording")).to_have_value("p1/take.mcap")
+    expect(tab.locator("#about")).to_contain_text("p1/take.mcap · 0:03")
+
+
+def test_the_robots_events_are_on_the_timeline(timeline, tmp_path):
+    (tmp_path / "events.csv").write_text("time,event\n0.5,<b>joke</b>\n00:02.5,wave\n")
+    options = "--events-from", tmp_path / "events.csv"
+    tab = timeline(acting.acted("face", "happy"), options=options)
+    expect(tab.locator("#lanes")).to_contain_text("<b>joke</b>")
+    tab.locator("#time").fill("2.5")
+    expect(tab.locator("#event")).to_have_text("Robot, at 0:02.5: wave")
+    cursor, mark = (tab.locator(part).last.bounding_box() for part in ("#cursor", "#lanes .event"))
+    assert cursor["x"] == pytest.approx(mark["x"], abs=2)
+
+
+LONG_NAMES = tuple(f"mildly-interested-and-waiting-{index}" for index in range(11))
+
+
+def evaluation(skill, people=3):
+    """The result of a model of 11 classes, which is right more often as its skill grows."""
+    truth = np.arange(880) % 11
+    scores = np.random.default_rng(0).random((880, 11)) + skill * np.eye(11)[truth]
+    names = [f"participant {row % people}" for row in range(880)]
+    predictions = Predictions(LONG_NAMES, truth, scores / scores.sum(axis=1)[:, None], names)
+    about = {"split": "person", "method": "m", "modality": "body", "note": ""}
+    return summarise(predictions, 0.1) | about | {"settings": {"skill": skill}}
+
+
+def test_a_sweep_marks_and_opens_its_best_row_and_keeps_a_choice(visit, tmp_path):
+    write_evaluation(tmp_path / "report.html", [evaluation(skill) for skill in (0.1, 0.9, 0.4)])
+    tab = visit(tmp_path / "report.html")
+    expect(tab.get_by_role("radio", name="skill=0.9 ★ best")).to_be_checked()
+    expect(tab.locator("#about")).to_contain_text("skill=0.9")
+    tab.get_by_role("radio").last.check()
+    leave_and_come_back(tab)
+    expect(tab.get_by_role("radio").last).to_be_checked()
+    expect(tab.locator("#about")).to_contain_text("skill=0.4")
+
+
+def test_long_names_and_many_people_fit_a_laptop_paper_and_svg(
+    visit, on_paper, saved_figure, tmp_path
+):
+    write_evaluation(tmp_path / "report.html", [evaluation(0.5, people=40), evaluation(0.1)])
+    tab = visit(tmp_path / "report.html")
+    tab.set_viewport_size({"width": 1280, "height": 720})
+    tab.emulate_media(color_scheme="dark")
+    for part in tab.locator("html, .scroll").all():
+        assert part.evaluate("(part) => part.scrollWidth <= part.clientWidth")
+    shown = {"confusion": LONG_NAMES[-1], "classes": LONG_NAMES[-1], "calibration": "Confidence"}
+    for name, text in (shown | {"persons": "participant 39", "sweep": "skill=0.1"}).items():
+        assert text in saved_figure(tab, name)
+    printed = on_paper(tab)
+    assert printed.count(LONG_NAMES[-1]) == 3
+    assert "participant 39" in printed

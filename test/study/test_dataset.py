@@ -26,7 +26,7 @@ def test_start_and_end_count_from_the_first_frame(load, caplog):
         part.clips["face"].positions, whole.clips["face"].positions[15:31]
     )
     assert (beyond.clips, beyond.error) == ({}, "")
-    assert "line 4 selects nobody: the recording shows a, until 4.0 s" in caplog.text
+    assert "line 4 (take.mcap): the recording ends at 4.0 s, before its start" in caplog.text
 
 
 def test_of_two_people_the_row_must_name_one(load):

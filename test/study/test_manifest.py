@@ -45,7 +45,8 @@ def test_a_spreadsheets_manifest_gives_the_clean_result(tmp_path, text):
         ('path,start\na,"1,500"', "decimals or thousands"),
         ("path;start\na;1.200", "decimals or thousands"),
         ("path;start\na;1.200,5", "one decimal mark"),
-        ("path,start\na,0:05", "line 2: start must be a number"),
+        ("path,start\na,soon", "line 2: start must be a number"),
+        ("path,start\na,0:5:x", "line 2: a time must be like"),
         ("path,start\na,-1", "cannot be -1"),
         ("path,start,end\na,3,2", "end must come after start"),
         ('path,label\na,"sad\nb,happy\n', "stray quote"),
@@ -54,6 +55,21 @@ def test_a_spreadsheets_manifest_gives_the_clean_result(tmp_path, text):
 def test_a_bad_manifest_names_itself_and_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=rf"manifest\.csv: .*{cause}"):
         manifest(tmp_path, text)
+
+
+@pytest.mark.parametrize(
+    ("cell", "seconds"),
+    [("00:02.1", 2.1), ("0:05", 5), ("1:02:03.25", 3723.25), ("00:00:02,5", 2.5), ("75:00", 4500)],
+)
+def test_a_span_may_be_typed_as_a_player_shows_it(tmp_path, cell, seconds):
+    (row,) = manifest(tmp_path, f"path;start\na.bvh;{cell}\n")
+    assert row.start_s == float(dict(row.cells)["start"]) == seconds
+
+
+def test_what_r_writes_for_missing_values_is_no_label_and_no_span(tmp_path):
+    text = '"","path","label","start","end","fps","person_id"\n"1","a.bvh",NA,NA,4000,NA,NA\n'
+    (row,) = manifest(tmp_path, text)
+    assert (row.label, row.fps, row.person_id, row.missing) == ("", 0, "", "start is NA")
 
 
 def test_a_written_manifest_reads_back_with_paths_relative_to_it(tmp_path):

@@ -7,11 +7,14 @@ const SPLITS = {
   none: "No cross-validation.",
 };
 
-const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+/** The room for the columns of a matrix in half of the page, in pixels. */
+const HALF_PAGE = 520;
+
 const between = ([low, high]) => `${percent(low)} to ${percent(high)}`;
 const settingsOf = (result) =>
   Object.entries(result.settings ?? {}).map(([name, value]) => `${name}=${value}`).join(", ");
+
+const scale = () => el("span", { class: "scale" }, el("span", {}, "0%"), el("span", {}, "100%"));
 
 /** A cell with a dot at `share`, a bar over its interval, and a dashed line at chance. */
 function range(share, interval, chance) {
@@ -33,8 +36,9 @@ function figures(result) {
   return [
     tile("Balanced accuracy", result.balanced_accuracy, interval(result.balanced_accuracy_interval)),
     tile("Accuracy", result.accuracy, interval(result.accuracy_interval)),
-    tile("Chance", result.chance, `The commonest label alone has ${percent(commonest)} accuracy`),
-    tile("Named, not unknown", result.named, `Confidence of ${result.min_confidence.toFixed(2)} or more: ${right}`),
+    tile("Chance", result.chance,
+      `One of ${Math.round(1 / result.chance)}. The commonest label alone has ${percent(commonest)} accuracy`),
+    tile("Above the threshold", result.named, `Confidence of ${result.min_confidence.toFixed(2)} or more: ${right}`),
     tile("Calibration error", result.calibration_error, "Mean gap between confidence and accuracy"),
   ];
 }
@@ -56,17 +60,22 @@ function confusion(result) {
     });
     return total ? [[label, ...cells]] : [];
   });
-  return filled(table(["True label", ...names], rows), { style: `--columns:${names.length}` }, []);
+  // Names that do not fit side by side are turned, and a matrix that is still wide gets a row to itself.
+  const room = HALF_PAGE - Math.min(1.3 * widest(names), 255);
+  const turned = names.length * (widest(names) + 6) > room;
+  byId("confusion").parentNode.classList.toggle("wide", 38 * names.length > room);
+  const look = { class: `matrix ${turned ? "turned" : ""}`, style: `--columns:${names.length}` };
+  return filled(table(["True label", ...names], rows), look, []);
 }
 
 function calibration(bins) {
   const [x, y] = [(share) => 56 + 380 * share, (share) => 244 - 230 * share];
-  const line = (name, x1, y1, x2, y2) => svg("line", { class: name, x1: x(x1), y1: y(y1), x2: x(x2), y2: y(y2) });
-  const text = (words, x, y, more = {}) => svg("text", { x, y, "text-anchor": "middle", ...more }, words);
+  const line = (name, x1, y1, x2, y2) => svgLine(name, x(x1), y(y1), x(x2), y(y2));
+  const text = (words, x, y, more = {}) => svgText(words, x, y, { "text-anchor": "middle", ...more });
   const told = (bin) => `${percent(bin.confidence)} sure, ${percent(bin.accuracy)} right, of ${bin.count}`;
   const solid = bins.filter((bin) => bin.count >= 10);
   const most = Math.max(...bins.map((bin) => bin.count));
-  return svg("svg", { viewBox: "0 0 460 284", role: "img", "aria-label": bins.map(told).join("; ") },
+  return chart(460, 284, bins.map(told).join("; "), [
     ...[0, 0.25, 0.5, 0.75, 1].flatMap((tick) => [
       line("grid", tick, 0, tick, 1),
       line("grid", 0, tick, 1, tick),
@@ -75,11 +84,12 @@ function calibration(bins) {
     ]),
     text("Confidence", x(0.5), 280),
     text("Accuracy", -y(0.5), 11, { transform: "rotate(-90)" }),
-    line("ideal", 0, 0, 1, 1),
+    line("guide", 0, 0, 1, 1),
     svg("polyline", { class: "curve", points: solid.map((bin) => [x(bin.confidence), y(bin.accuracy)]).join(" ") }),
     ...bins.map((bin) =>
-      svg("circle", { cx: x(bin.confidence), cy: y(bin.accuracy), r: 3 + 7 * Math.sqrt(bin.count / most) },
-        svg("title", {}, told(bin)))));
+      svg("circle", { class: "dot", cx: x(bin.confidence), cy: y(bin.accuracy), r: 3 + 7 * Math.sqrt(bin.count / most) },
+        svg("title", {}, told(bin)))),
+  ]);
 }
 
 function show(result) {
@@ -92,36 +102,46 @@ function show(result) {
     counted(result.count, unit),
     result.people && counted(result.people, "person", "people"),
     result.no_result && `${result.no_result} with no result`,
-    result.live && "judged as if live",
+    result.live && "as if live",
     settingsOf(result),
   ].filter(Boolean).join(" · ");
   byId("protocol").className = split === "person" ? "note" : "note warning";
-  byId("protocol").replaceChildren(el("strong", {}, SPLITS[split]), " ", result.note);
+  byId("protocol").replaceChildren(el("strong", {}, result.training_rows ? "Its own training rows." : SPLITS[split]), " ", result.note);
   byId("figures").replaceChildren(...figures(result));
   byId("confusion").replaceChildren(confusion(result));
   byId("calibration").replaceChildren(calibration(result.calibration));
   byId("classes").replaceChildren(table(
-    ["Class", heading, "Precision", "Recall", "Interval"],
+    ["Class", heading, "Precision", "Recall", scale()],
     result.per_class.map((each) =>
       [each.name, each.count, percent(each.precision), percent(each.recall), range(each.recall, each.interval, chance)])));
+  byId("persons").parentNode.querySelector("button").hidden = !result.people;
   byId("persons").replaceChildren(result.people ? table(
-    ["Person", heading, "Balanced", "Accuracy", "Interval"],
+    ["Person", heading, "Balanced", "Accuracy", scale()],
     result.per_person.map((each) =>
       [each.name, each.count, percent(each.balanced_accuracy), percent(each.accuracy),
         range(each.accuracy, each.interval, chance)])) : "The manifest names no people.");
 }
 
+/** List the settings, and open the chosen row: at first, the one with the best balanced accuracy. */
 function compare(results) {
+  const scores = results.map((result) => result.balanced_accuracy);
+  const best = scores.indexOf(Math.max(...scores));
+  const choose = (index) => (keepChoice("row", index), show(results[index]));
+  const radios = results.map((_, index) =>
+    el("input", { type: "radio", name: "shown", autocomplete: "off", onchange: () => choose(index) }));
   const choice = (result, index) =>
-    el("label", {}, el("input", { type: "radio", name: "shown", onchange: () => show(result), ...(index ? {} : { checked: "" }) }),
-      " ", settingsOf(result) || "defaults");
+    el("label", {}, radios[index], " ", settingsOf(result) || "defaults", " ", index === best ? el("strong", {}, "★ best") : "");
   byId("sweeping").hidden = false;
   byId("sweep").append(table(
-    ["Settings", "Calibration error", "Accuracy", "Balanced", "95% interval"],
+    ["Settings", "Calibration error", "Accuracy", "Balanced", scale()],
     results.map((result, index) =>
       [choice(result, index), percent(result.calibration_error), percent(result.accuracy), percent(result.balanced_accuracy),
         range(result.balanced_accuracy, result.balanced_accuracy_interval, result.chance)])));
+  (radios[recallChoice("row", best)] ?? radios[best]).click();
 }
 
+for (const name of ["sweep", "confusion", "classes", "calibration", "persons"]) {
+  byId(name).previousElementSibling.append(saveButton(name, () => byId(name).firstChild));
+}
 if (data.results.length > 1) compare(data.results);
-show(data.results[0]);
+else show(data.results[0]);

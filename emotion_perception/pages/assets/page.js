@@ -12,46 +12,47 @@ function filled(node, attributes, children) {
     if (typeof value === "function") node[name] = value;
     else node.setAttribute(name, value);
   }
-  node.append(...children);
+  for (const child of children) node.append(child);
   return node;
 }
 
 const el = (tag, attributes = {}, ...children) =>
   filled(document.createElement(tag), attributes, children);
+const svg = (tag, attributes = {}, ...children) =>
+  filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /** A table whose first column names its rows. A cell is text, or a ready `td`. */
 function table(header, rows) {
   const cell = (content) => (content instanceof Node ? content : el("td", {}, content));
-  const heading = (scope, name) => el("th", { scope, title: name.textContent ?? name }, name);
+  const heading = (scope, name) => el("th", { scope }, el("span", {}, name));
   const line = ([name, ...cells]) => el("tr", {}, heading("row", name), ...cells.map(cell));
   const head = el("tr", {}, ...header.map((name) => heading("col", name)));
   return el("table", {}, el("thead", {}, head), el("tbody", {}, ...rows.map(line)));
 }
 
-/** Clear a canvas, and match it to the screen's pixels and the page's colours. */
-function easel(canvas) {
-  const { clientWidth: width, clientHeight: height } = canvas;
-  canvas.width = width * devicePixelRatio;
-  canvas.height = height * devicePixelRatio;
-  const pen = canvas.getContext("2d");
-  pen.scale(devicePixelRatio, devicePixelRatio);
-  const style = getComputedStyle(canvas);
-  return { pen, width, height, colour: (name) => style.getPropertyValue(`--${name}`) };
+function download(name, parts, type) {
+  el("a", { download: name, href: URL.createObjectURL(new Blob(parts, { type })) }).click();
 }
 
-/** Run `actions(key)`, if there is one, unless the focused control has its own use for the key. */
-function onKeys(actions) {
+/** What the reader has chosen on this page. It outlasts a reload, and going Back to the page. */
+const recallChoice = (name, otherwise) => history.state?.[name] ?? otherwise;
+const keepChoice = (name, value) => history.replaceState({ ...history.state, [name]: value }, "");
+
+/** Run `actionOf(key, event)`, if there is one, unless the focused control needs the key. */
+function onKeys(actionOf) {
   addEventListener("keydown", (event) => {
     const { key, target } = event;
-    const taken =
-      target.matches("select, input:not([type=range])") ||
-      (target.matches("input") && key.startsWith("Arrow")) ||
-      (target.matches("button") && key === " ");
-    const action = actions(key);
-    if (!action || taken || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (target.matches("input:not([type=range])")) return;
+    if (target.matches("#turn") && key.startsWith("Arrow")) return;
+    // A held Enter would press a button again and again.
+    if (key === "Enter" && event.repeat) event.preventDefault();
+    const action = !event.altKey && actionOf(`${event.ctrlKey || event.metaKey ? "Ctrl+" : ""}${key}`);
+    if (!action) return;
     event.preventDefault();
     action(event);
   });
+  // Firefox presses a focused button when Space comes up.
+  addEventListener("keyup", (event) => event.key === " " && event.target.matches("button") && event.preventDefault());
   // A control that was worked by mouse gives the keys back.
-  addEventListener("click", (event) => event.detail && event.target.closest("button, [type=range]")?.blur());
+  addEventListener("click", (event) => event.detail && event.target.closest("button, [type=range]")?.blur(), true);
 }

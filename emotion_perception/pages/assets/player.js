@@ -30,65 +30,54 @@ function poseAt(animation, values, time) {
   return pose;
 }
 
-/** Trace a line through the points: straight for bones, a Catmull-Rom curve for features. */
-function trace(pen, points, curved) {
+/** A path through the points: straight for bones, a Catmull-Rom curve for features. */
+function trace(points, curved) {
   // Ends go on as a parabola would, so that an eyelid of three points is round.
   const beyond = ([a, b, c]) => a.map((value, axis) => 3 * (value - b[axis]) + c[axis]);
-  pen.beginPath();
-  points.forEach((to, i) => {
-    if (!i || !curved || points.length < 3) return pen.lineTo(...to);
+  const handle = (at, a, b) => at.map((value, axis) => value + (b[axis] - a[axis]) / 6);
+  return points.map((to, i) => {
+    if (!i || !curved || points.length < 3) return `${i ? "L" : "M"}${to}`;
     const from = points[i - 1];
     const earlier = points[i - 2] ?? beyond(points);
     const later = points[i + 1] ?? beyond(points.toReversed());
-    const handle = (at, a, b) => at.map((value, axis) => value + (b[axis] - a[axis]) / 6);
-    pen.bezierCurveTo(...handle(from, earlier, to), ...handle(to, later, from), ...to);
-  });
-  pen.stroke();
+    return `C${handle(from, earlier, to)} ${handle(to, later, from)} ${to}`;
+  }).join("");
 }
 
-function disc(pen, [x, y], radius) {
-  pen.beginPath();
-  pen.arc(x, y, radius, 0, 2 * Math.PI);
-  pen.fill();
-}
-
-function drawPose(canvas, animation, pose, turn) {
-  const { pen, width, height, colour } = easel(canvas);
+function poseShapes(animation, pose, turn) {
   const isBody = animation.modality === "body";
-  const scale = (Math.min(width, height) / (2 * halfView)) * (isBody ? 0.82 : 0.72);
   const angle = animation.axes === 3 ? (turn * Math.PI) / 180 : 0;
   const project = ([x, y, z]) => [x * Math.cos(angle) + z * Math.sin(angle), y];
-  pen.translate(width / 2, height * (isBody ? 0.53 : 0.5));
-  pen.scale(scale, scale);
-  pen.lineCap = pen.lineJoin = "round";
-  pen.lineWidth = isBody ? 11 : 6;
-  for (const stroke of data.format.strokes[animation.modality]) {
+  const disc = (name, [cx, cy], r) => svg("circle", { class: name, cx, cy, r });
+  const shapes = data.format.strokes[animation.modality].flatMap((stroke) => {
     const points = stroke.filter((name) => pose.has(name)).map((name) => project(pose.get(name)));
-    const side = isBody && stroke.at(-1).split("_").at(-1);
-    pen.strokeStyle = pen.fillStyle = colour({ left: "accent", right: "second" }[side] ?? "ink");
-    trace(pen, points, !isBody);
-    if (isBody) points.slice(1).forEach((point) => disc(pen, point, 8));
-  }
+    const side = isBody ? stroke.at(-1).split("_").at(-1) : "";
+    const joints = isBody ? points.slice(1).map((point) => disc(side, point, 3)) : [];
+    return [svg("path", { class: side, d: trace(points, !isBody) }), ...joints];
+  });
   const [head, left, right] = ["head", "shoulder_left", "shoulder_right"].map((name) => pose.get(name));
   if (head && left && right) {
     const shoulders = Math.hypot(...left.map((value, axis) => value - right[axis]));
-    pen.strokeStyle = colour("ink");
-    pen.fillStyle = colour("card");
-    disc(pen, project(head), clamp(0.26 * shoulders, 14, 50));
-    pen.stroke();
+    shapes.push(disc("skull", project(head), clamp(0.26 * shoulders, 14, 50)));
   }
+  return shapes;
 }
 
 /** One person's body and face, side by side in `element`. */
 class Player {
   constructor(animations) {
     this.screens = ["body", "face"]
-      .map((modality) => ({
-        animations: animations.filter((animation) => animation.modality === modality),
-        canvas: el("canvas", { role: "img", "aria-label": `The moving ${modality}` }),
-      }))
+      .map((modality) => {
+        // There is room above a body for its head.
+        const [half, above] = modality === "body" ? [1.22 * halfView, 18] : [1.39 * halfView, 0];
+        const viewBox = [-half, -half - above, 2 * half, 2 * half].join(" ");
+        return {
+          animations: animations.filter((animation) => animation.modality === modality),
+          picture: svg("svg", { class: modality, viewBox, role: "img", "aria-label": `The moving ${modality}` }),
+        };
+      })
       .filter((screen) => screen.animations.length);
-    this.element = el("div", { class: "player" }, ...this.screens.map((screen) => screen.canvas));
+    this.element = el("div", { class: "player" }, ...this.screens.map((screen) => screen.picture));
   }
 
   /** Show the moment `time`, with a body turned by `turn` degrees. */
@@ -96,13 +85,14 @@ class Player {
     for (const screen of this.screens) {
       const animation = screen.animations.findLast((animation) => animation.start <= time + 2 / rate);
       if (!animation || time > animationEnd(animation) + 3 / rate) {
-        easel(screen.canvas);
+        screen.animation = null;
+        screen.picture.replaceChildren();
         continue;
       }
       if (screen.animation !== animation) Object.assign(screen, { animation, values: unpack(animation) });
       const values = await screen.values;
       if (screen.animation !== animation) continue;
-      drawPose(screen.canvas, animation, poseAt(animation, values, time), turn);
+      screen.picture.replaceChildren(...poseShapes(animation, poseAt(animation, values, time), turn));
     }
   }
 }
