@@ -58,7 +58,9 @@
     faces: true
     # How many people are followed at one time.
     max_people: 6
-    # Time between searches of the whole image for newcomers.
+    # At most this many images a second are tracked.
+    rate_hz: 15.0
+    # Time between searches for newcomers while the scene changes.
     search_interval_s: 0.4
     # Strength of the jitter filter. 0 turns it off.
     smoothing: 1.0
@@ -91,7 +93,9 @@
     faces: true
     # How many people are followed at one time.
     max_people: 6
-    # Time between searches of the whole image for newcomers.
+    # At most this many images a second are tracked.
+    rate_hz: 15.0
+    # Time between searches for newcomers while the scene changes.
     search_interval_s: 0.4
     # Strength of the jitter filter. 0 turns it off.
     smoothing: 1.0
@@ -118,7 +122,9 @@
     faces: true
     # How many people are followed at one time.
     max_people: 6
-    # Time between searches of the whole image for newcomers.
+    # At most this many images a second are tracked.
+    rate_hz: 15.0
+    # Time between searches for newcomers while the scene changes.
     search_interval_s: 0.4
     # Strength of the jitter filter. 0 turns it off.
     smoothing: 1.0

@@ -132,3 +132,19 @@ def azure_joints(head):
     # Microsoft's manual: the depth camera is tilted 6 degrees downwards.
     turn, _ = cv2.Rodrigues(np.radians([6.0, 0, 0]))
     return np.tile(turn @ (np.asarray(head) + np.array([0.032, 0, 0])), (32, 1))
+
+
+def turning(images, camera, axis, fps, degrees=15, hz=0.25):
+    """Take [(colour, depth)]. Yield them as from a camera that swings about an axis of its own."""
+    matrix = np.array([[camera.fx, 0, camera.cx], [0, camera.fy, camera.cy], [0, 0, 1]])
+    size = (camera.width, camera.height)
+    rays = np.dstack([*np.indices(size[::-1])[::-1], np.ones(size[::-1])]) @ np.linalg.inv(matrix).T
+    for number, (colour, depth) in enumerate(images):
+        angle = np.radians(degrees) * np.sin(2 * np.pi * hz * number / fps)
+        turn, _ = cv2.Rodrigues(angle * np.array(axis, float))
+        warp = matrix @ turn @ np.linalg.inv(matrix)
+        turned = (depth * (rays @ turn[2])).astype(np.uint16)
+        yield (
+            cv2.warpPerspective(colour, warp, size),
+            cv2.warpPerspective(turned, warp, size, flags=cv2.INTER_NEAREST),
+        )

@@ -51,6 +51,7 @@ class AzureKinectNode(DriverNode):
         self._healths = [Health(self, [source]) for source in self._streams]
 
     def watch(self) -> None:
+        self._kinect.adapt(self._streams[-1].counts.dropped)
         if all(source.timed_out for source in self._streams):
             self.end()
 

@@ -52,6 +52,7 @@ class KinectV1Node(DriverNode):
         self.end()
 
     def watch(self) -> None:
+        self._tracker.throttle.adapt(self._kinect.dropped)
         fault = self._kinect.fault
         if fault != self._told:
             self._told = fault
@@ -78,7 +79,8 @@ class KinectV1Node(DriverNode):
         settings = self.parameters[KinectV1Settings]
         stamp_ns = max(self.now_ns() - (time.monotonic_ns() - received_ns), 0)
         camera = colour_camera(settings.focal_px)
-        self.send(self._tracker.step(stamp_ns, colour, depth, camera, settings.frame_id))
+        if self._tracker.throttle.wants(stamp_ns):
+            self.send(self._tracker.step(stamp_ns, colour, depth, camera, settings.frame_id))
         if settings.publish_colour:
             self._colour = self._colour or CameraOutput(self, KINECT_V1_COLOUR)
             self._colour.publish(self.build.header(stamp_ns, settings.frame_id), colour, camera)

@@ -56,6 +56,7 @@ class RgbdTrackerNode(DriverNode):
         self._info_health = Health(self, [self._info]) if with_depth else None
 
     def watch(self) -> None:
+        self._camera.tracker.throttle.adapt(self._colour.counts.dropped)
         if self._colour.timed_out:
             self.send(self._camera.flush())
             self._camera.tracker.end_tracks()
@@ -64,7 +65,12 @@ class RgbdTrackerNode(DriverNode):
     def report(self) -> Report:
         # One CameraInfo is enough, and only depth needs it.
         info = [self._info_health] if self._info_health and not self._info.counts.handled else []
-        more = {"unreadable": self._camera.skipped, "bad_stamps": self._camera.tracker.dropped}
+        tracker = self._camera.tracker
+        more = {
+            "unreadable": self._camera.skipped,
+            "bad_stamps": tracker.dropped,
+            "rate_limit_hz": round(tracker.throttle.rate_hz, 1),
+        }
         return self.worst(*(each.report(self.people, **more) for each in self._healths + info))
 
 

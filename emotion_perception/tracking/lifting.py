@@ -18,7 +18,6 @@ from emotion_perception.points.frames import Points, TrackedPoints
 from emotion_perception.points.layouts import BLAZEPOSE, FACE_MESH, Layout
 from emotion_perception.tracking.bones import BoneLengths, joints
 from emotion_perception.tracking.camera import Depth, Intrinsics
-from emotion_perception.tracking.motion import MotionMask
 from emotion_perception.tracking.networks.mesh import Mesh
 from emotion_perception.tracking.networks.pose import Pose
 from emotion_perception.tracking.smoothing import OneEuroFilter, gain
@@ -47,9 +46,6 @@ _FACE_SPREAD_M = 0.055
 
 _KNEE_EXPONENT = 4
 """With no foot in view, a knee then counts only where the network gives it 0.8."""
-
-_MOTION_RADIUS_M = 0.15
-"""A joint is followed quickly only while the image changes this near to it."""
 
 _TRUST_BY_AXIS = np.array([1.0, 1.0, 0.25], np.float32)
 _MIN_DEPTHS = 4
@@ -110,9 +106,9 @@ class BodyLifter:
         pose: Pose,
         depth: Depth | None,
         camera: Intrinsics,
-        motion: MotionMask,
+        motion: Points,
     ) -> TrackedPoints:
-        """Take the body's pose in the next image."""
+        """Take the body's pose in the next image, and how much that changes near each joint."""
         place = pose.pixels[_SHOULDERS].mean(axis=0, keepdims=True)
         ray = camera.rays(place)[0]
         # Angles, as seen by a camera aimed at the shoulders. They stay as the real camera turns.
@@ -134,8 +130,7 @@ class BodyLifter:
         # Without its foot in view, the network is sure of a knee, and slides it along the leg.
         trust[_KNEES] *= visibility[_ANKLES, None]
         # Joints are held against the shoulders, and so are let go when those move.
-        moving = motion.near(pose.pixels, _MOTION_RADIUS_M * pixels_per_m)
-        trust *= np.maximum(moving, moving[_SHOULDERS].max())[:, None]
+        trust *= np.maximum(motion, motion[_SHOULDERS].max())[:, None]
         # Filtered apart from the place, so that walking does not bend the limbs.
         aimed = self._smooth_shape(time_s, aimed, rad_per_m, trust).copy()
         # As if 1 m away. The exponential keeps a hand that reaches out in front of the lens.

@@ -3,17 +3,27 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from functools import cached_property
 
 from emotion_perception.points.presence import MEMORY_S
 from emotion_perception.tracking.appearance import appearance_of
+from emotion_perception.tracking.body_track import BodyTrack
 from emotion_perception.tracking.camera import Colour
-from emotion_perception.tracking.networks.mesh import FaceMesh, Mesh
-from emotion_perception.tracking.networks.pose import BlazePose, Pose
+from emotion_perception.tracking.motion import Thumbnail, camera_motion
+from emotion_perception.tracking.networks.mesh import Mesh
+from emotion_perception.tracking.networks.pose import Pose
 from emotion_perception.tracking.networks.regions import Region
-from emotion_perception.tracking.person_track import SAME_HEAD, PersonTrack
+from emotion_perception.tracking.person_track import MAX_COAST_S, SAME_HEAD, PersonTrack
 from emotion_perception.tracking.search import Detection, Search
+from emotion_perception.tracking.search_schedule import SearchSchedule
 from emotion_perception.tracking.settings import TrackerSettings
+
+_POSE_THREADS = 2
+
+_CHECK_S = 0.19
+"""Between two fits of their pose, someone's appearance is checked this often."""
 
 _CONFIRMATION_S = (0.25, 1.5)
 """A doubtful newcomer must be detected twice, at least and at most this far apart."""
@@ -21,11 +31,22 @@ _CONFIRMATION_REACH = 4.0
 """And this near, in sides of a face's region."""
 
 
+@dataclass
+class _TimedImage:
+    time_s: float
+    image: Colour
+
+    @cached_property
+    def thumbnail(self) -> Thumbnail:
+        return Thumbnail(self.image)
+
+
 class MultiTracker:
     """Searches the whole image now and then, and runs only the point networks in between."""
 
     def __init__(self, settings: TrackerSettings) -> None:
         self._settings, self._search = settings, Search(settings)
+        self._threads = ThreadPoolExecutor(_POSE_THREADS, "pose")
         self.id_count = 0
         self.reset()
 
@@ -34,74 +55,133 @@ class MultiTracker:
         self._tracks: list[PersonTrack] = []
         self._tentative: list[tuple[float, Region]] = []
         """When and where doubtful newcomers were detected."""
-        self._searched_s = -math.inf
+        self._schedule = SearchSchedule(self._settings.search_interval_s)
+        self._last: Thumbnail | None = None
 
-    def update(self, time_s: float, image: Colour) -> list[PersonTrack]:
-        """Return those who are in the next image."""
+    def update(self, time_s: float, image: Colour, nearest: int) -> list[PersonTrack]:
+        """Return those who are in the next image. The `nearest` bodies may be fitted in each."""
+        now = _TimedImage(time_s, image)
         self._tracks = [track for track in self._tracks if time_s - track.seen_s <= MEMORY_S]
+        self._tentative = [t for t in self._tentative if time_s - t[0] <= _CONFIRMATION_S[1]]
         bodies, present = self._count_bodies(), len(self._present())
-        if self._search.blazepose:
-            self._follow_bodies(time_s, image, self._search.blazepose)
-        if self._search.face_mesh:
-            self._follow_faces(time_s, image, self._search.face_mesh)
-        for track in self._present():
-            appearance = appearance_of(image, track.pose, track.mesh)
-            if track.looks_unlike(time_s, appearance):
-                track.pose = track.mesh = None
-            else:
-                track.update(time_s, appearance)
-
+        self._follow_camera(now)
+        poses = self._start_poses(now, nearest)
+        meshes = self._fit_meshes(now)
+        self._follow_bodies(now, {track: pose.result() for track, pose in poses.items()})
+        self._follow_faces(now, meshes)
+        self._check_appearances(now)
         lost = self._count_bodies() < bodies or len(self._present()) < present
-        interval_s = self._settings.search_interval_s
-        if self._tentative:
-            interval_s = min(interval_s, TrackerSettings.search_interval_s)
-        if lost or time_s - self._searched_s >= interval_s:
-            self._tentative = [t for t in self._tentative if time_s - t[0] <= _CONFIRMATION_S[1]]
-            lost_bodies = self._lost_bodies()
-            for found in self._search.run(image, self._wants_body, self._wants_face, lost_bodies):
-                self._assign(time_s, image, found)
-            self._searched_s = time_s
-        elif self._search.face_mesh and not self._search.blazepose:
-            # With no body to follow, a face that a hand has passed would wait for the next search.
-            for track in [track for track in self._tracks if not track.present]:
-                if (mesh := self._search.face_mesh.fit(image, track.head)).found:
-                    self._assign(time_s, image, Detection(mesh.region, mesh=mesh))
+        self._find_others(now, lost)
+        self._last = now.thumbnail if self._tracks and self._settings.bodies else None
         return self._present()
 
-    def _follow_bodies(self, time_s: float, image: Colour, network: BlazePose) -> None:
-        followed = []
-        for track in self._tracks:
-            if track.pose and track.body:
-                pose = network.fit(image, track.predict(track.body, time_s))
-                followed.append((track.prediction_error(pose.head, time_s), track, pose))
-                track.pose = None
-        # When people cross, both regions can settle on the one in front, who was expected there.
-        for _, track, pose in sorted(followed, key=lambda entry: entry[0]):
-            plausible = pose.found and track.can_reach(pose.head, time_s)
-            if plausible and track.keeps_heat(time_s, pose) and not self._has_body(pose.head):
-                track.set_pose(time_s, pose)
+    def _follow_camera(self, now: _TimedImage) -> None:
+        if self._last:
+            motion = camera_motion(self._last, now.thumbnail, [t.box for t in self._present()])
+            if motion is not None:
+                for track in self._tracks:
+                    track.follow_camera(motion)
 
-    def _follow_faces(self, time_s: float, image: Colour, network: FaceMesh) -> None:
-        followed = []
-        for track in self._present():
-            mesh = network.fit(image, track.predict(track.head, time_s)) if track.mesh else None
-            error = track.prediction_error(mesh.region, time_s) if mesh else math.inf
-            followed.append(((track.pose is None, error), track, mesh))
+    def _start_poses(self, now: _TimedImage, nearest: int) -> dict[PersonTrack, Future[Pose]]:
+        """Fit the bodies that need it, in other threads."""
+        network, poses = self._search.blazepose, {}
+        for rank, track in enumerate(sorted(self._present(), key=lambda t: -t.head.side)):
+            if network and (body := track.body):
+                # A face that leaves its resting body behind shows that the body has moved.
+                left_behind = track.head.distance(body.pose.head) > SAME_HEAD * 0.7
+                if body.needs_fit(now.time_s, now.thumbnail, rank < nearest, left_behind):
+                    region = track.predict(body.region, now.time_s, body.fitted_s)
+                    poses[track] = self._threads.submit(network.fit, now.image, region)
+        return poses
+
+    def _fit_meshes(self, now: _TimedImage) -> dict[PersonTrack, Mesh]:
+        network = self._search.face_mesh
+        return {
+            track: network.fit(now.image, track.predict(track.head, now.time_s))
+            for track in self._tracks
+            if network and track.mesh
+        }
+
+    def _follow_bodies(self, now: _TimedImage, poses: dict[PersonTrack, Pose]) -> None:
+        bodies = {track: track.body for track in poses}
+        for track in poses:
+            track.lose_body()
+        # When people cross, both regions can settle on the one in front, who was expected there.
+        for track in sorted(poses, key=lambda t: t.prediction_error(poses[t].head, now.time_s)):
+            body, pose = bodies[track], poses[track]
+            if (
+                body
+                and track.can_reach(pose.head, min(now.time_s - body.fitted_s, MAX_COAST_S))
+                and not self._has_body(pose.head)
+                and body.take(now.time_s, pose, now.thumbnail)
+            ):
+                track.body = body
+
+    def _follow_faces(self, now: _TimedImage, meshes: dict[PersonTrack, Mesh]) -> None:
+        def doubt(track: PersonTrack) -> tuple[bool, float]:
+            mesh = meshes.get(track)
+            error = track.prediction_error(mesh.region, now.time_s) if mesh else math.inf
+            return track.body is None, error
+
+        followed = sorted(self._present(), key=doubt)
+        for track in followed:
             track.mesh = None
-        for _, track, mesh in sorted(followed, key=lambda entry: entry[0]):
-            track.mesh = self._free_face(mesh, track.pose)
-            if track.pose and not track.mesh:
-                mesh = self._search.face_at(image, track.pose.head)
+        for track in followed:
+            track.mesh = self._free_face(meshes.get(track), track.pose)
+            if track.pose and not track.mesh and (track in meshes or _is_due(track, now.time_s)):
+                mesh = self._search.face_at(now.image, track.pose.head)
                 track.mesh = self._free_face(mesh, track.pose)
 
-    def _assign(self, time_s: float, image: Colour, found: Detection) -> None:
+    def _check_appearances(self, now: _TimedImage) -> None:
+        """Lose those whose track has slid onto someone or something else."""
+        for track in self._present():
+            due = _is_due(track, now.time_s)
+            appearance = appearance_of(now.image, track.pose, track.mesh) if due else None
+            if appearance and track.looks_unlike(now.time_s, appearance):
+                track.lose_body()
+                track.mesh = None
+            else:
+                track.update(now.time_s, appearance)
+
+    def _find_others(self, now: _TimedImage, someone_lost: bool) -> None:
+        """Look for newcomers, and for those who were lost."""
+        missing = [track for track in self._tracks if not track.present]
+        time_s, schedule = now.time_s, self._schedule
+        due = someone_lost or any(
+            _CONFIRMATION_S[0] <= time_s - since_s
+            and schedule.searched_s - since_s < _CONFIRMATION_S[0]
+            for since_s, _ in self._tentative
+        )
+        if not due and schedule.is_time_to_look(time_s):
+            boxes = [track.box for track in self._present()]
+            due = bool(missing) or schedule.look(time_s, now.thumbnail, boxes)
+        if due:
+            lost_bodies = (t.lost_body for t in missing if t.lost_body and not t.present)
+            for found in self._search.run(
+                now.image, self._wants_body, self._wants_face, lost_bodies
+            ):
+                self._assign(now, found)
+            schedule.note_search(time_s, now.thumbnail)
+        elif self._search.face_mesh and not self._search.blazepose:
+            # With no body to follow, a face that a hand has passed would wait for the next search.
+            for track in missing:
+                if (mesh := self._search.face_mesh.fit(now.image, track.head)).found:
+                    self._assign(now, Detection(mesh.region, mesh=mesh))
+
+    def _assign(self, now: _TimedImage, found: Detection) -> None:
         """Give a detection to someone in view, to someone who was lost, or to a newcomer."""
+        time_s, image = now.time_s, now.image
         head, pose, mesh = found.head, found.pose, self._free_face(found.mesh, found.pose)
         if not (pose or mesh) or not self._has_room(head):
             return
         appearance = appearance_of(image, pose, mesh)
         if in_view := [track for track in self._present() if _same(track.head, head)]:
             track = min(in_view, key=lambda track: track.head.distance(head))
+            if pose and not track.body and track.looks_unlike(time_s, appearance):
+                track.mesh = None  # The face alone had passed for theirs.
+                return
+        elif not pose and any(at_s == time_s and _same(at, head) for at_s, at in self._tentative):
+            return  # Its body has just been found to be nobody's yet.
         elif pose and not pose.is_clear:
             return
         else:
@@ -117,7 +197,7 @@ class MultiTracker:
             else:
                 return
         if pose and not track.pose:
-            track.start_body(time_s, pose)
+            track.body = BodyTrack(time_s, pose, now.thumbnail)
         track.mesh = track.mesh or mesh
         track.update(time_s, appearance)
 
@@ -133,22 +213,18 @@ class MultiTracker:
         ):
             return False
         # Someone who comes out from behind a thing has some of its colours at first.
-        returning = any(not t.present and t.can_reach(head, time_s) for t in self._tracks)
-        first_image = self._searched_s == -math.inf
-        if first_image or not (doubtful or returning):
+        returning = any(
+            not t.present and t.can_reach(head, min(time_s - t.seen_s, MAX_COAST_S))
+            for t in self._tracks
+        )
+        # A still image has no second to wait for.
+        if self._schedule.searched_s == -math.inf or not (doubtful or returning):
             return True
-        for since_s, earlier in self._tentative:
-            if (
-                time_s - since_s >= _CONFIRMATION_S[0]
-                and head.distance(earlier) < _CONFIRMATION_REACH
-            ):
-                return True
         self._tentative.append((time_s, head))
-        return False
-
-    def _lost_bodies(self) -> Iterator[Region]:
-        """Where each body was that is still missing when its turn comes."""
-        return (track.body for track in self._tracks[:] if track.body and not track.present)
+        return any(
+            time_s - since_s >= _CONFIRMATION_S[0] and head.distance(earlier) < _CONFIRMATION_REACH
+            for since_s, earlier in self._tentative
+        )
 
     def _present(self) -> list[PersonTrack]:
         return [track for track in self._tracks if track.present]
@@ -177,6 +253,12 @@ class MultiTracker:
     def _has_room(self, head: Region) -> bool:
         present = self._present()
         return len(present) < self._settings.max_people or any(_same(t.head, head) for t in present)
+
+
+def _is_due(track: PersonTrack, time_s: float) -> bool:
+    """Whether to take a closer look at someone in this image."""
+    fitted = track.body is not None and track.body.fitted_s == time_s
+    return fitted or time_s - track.checked_s >= _CHECK_S
 
 
 def _same(head: Region, other: Region) -> bool:

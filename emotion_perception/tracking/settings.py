@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from emotion_perception.errors import SettingError
+from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.settings import Settings, setting
 
@@ -16,8 +17,11 @@ class TrackerSettings(Settings):
     bodies: bool = setting(True, "Track bodies")
     faces: bool = setting(True, "Track faces")
     max_people: int = setting(6, "How many people are followed at one time", between=(1, 16))
+    rate_hz: float = setting(
+        RATE_HZ, "At most this many images a second are tracked", between=(3.0, 240.0)
+    )
     search_interval_s: float = setting(
-        0.4, "Time between searches of the whole image for newcomers", between=(0.0, 10.0)
+        0.4, "Time between searches for newcomers while the scene changes", between=(0.0, 10.0)
     )
     smoothing: float = setting(
         1.0, "Strength of the jitter filter. 0 turns it off", between=(0.0, 10.0)

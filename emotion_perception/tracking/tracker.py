@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import time
 
 import numpy as np
 
@@ -16,10 +17,10 @@ from emotion_perception.tracking.camera import (
     check_depth,
     in_usual_unit,
 )
-from emotion_perception.tracking.motion import MotionMask
 from emotion_perception.tracking.networks.expression import ExpressionNetwork
 from emotion_perception.tracking.people import MultiTracker
 from emotion_perception.tracking.settings import TrackerSettings
+from emotion_perception.tracking.throttle import Throttle
 
 __all__ = ["Intrinsics", "Tracker", "TrackerSettings"]
 
@@ -36,7 +37,8 @@ class Tracker:
         self.settings = settings or TrackerSettings()
         self._people = MultiTracker(self.settings)
         self._expression = ExpressionNetwork()
-        self._motion = MotionMask()
+        self.throttle = Throttle(self.settings.rate_hz)
+        """Says which images are worth a `step`."""
         self._stamps = StampWatch("image")
         self._first_ns = self._unplaced = 0
 
@@ -53,6 +55,7 @@ class Tracker:
     def end_tracks(self) -> None:
         """Forget everyone, as after a stall. Their ids are not given again."""
         self._stamps.last_ns = None
+        self.throttle.restart()
 
     def step(
         self,
@@ -66,6 +69,7 @@ class Tracker:
 
         Points are metric given depth and intrinsics, and otherwise relative.
         """
+        began_s = time.monotonic()
         check_colour(colour)
         if depth is not None:
             check_depth(depth, colour)
@@ -76,7 +80,6 @@ class Tracker:
             return []
         if first or step is Step.RESTART:
             self._people.reset()
-            self._motion = MotionMask()
             self._first_ns = stamp_ns
         time_s = (stamp_ns - self._first_ns) / NS_PER_S
 
@@ -86,15 +89,14 @@ class Tracker:
         else:
             camera, depth = Intrinsics.nominal(width, height, self.settings.view_deg), None
         colour = np.ascontiguousarray(colour)
-        people = self._people.update(time_s, colour)
+        people = self._people.update(time_s, colour, self.throttle.nearest)
 
         frames = []
         if self.settings.bodies:
-            self._motion.update(time_s, colour)
             bodies = (
-                p.lift_body(p.id, time_s, p.pose, depth, camera, self._motion)
+                p.lift_body(p.id, time_s, p.body.pose, depth, camera, p.body.motion)
                 for p in people
-                if p.pose
+                if p.body
             )
             frames.append(Frame("body", stamp_ns, tuple(bodies), frame_id))
         if self.settings.faces:
@@ -106,6 +108,7 @@ class Tracker:
             frames.append(Frame("face", stamp_ns, tuple(faces), frame_id))
         if depth is not None and people:
             self._watch_depth(frames)
+        self.throttle.add_work(time.monotonic() - began_s)
         return frames
 
     def _watch_depth(self, frames: list[Frame]) -> None:

@@ -1,7 +1,7 @@
 import cv2
 import numpy as np
 import pytest
-from filming import EPOCH_NS, PERIOD_NS, assert_same_frames, ids
+from filming import EPOCH_NS, PERIOD_NS, assert_same_frames, ids, turning
 from scipy.spatial.distance import pdist
 
 from emotion_perception.errors import InputError, SettingError
@@ -130,6 +130,35 @@ def test_still_people_in_noisy_images_make_no_segment(request, clip, number, dim
     assert all(frame.people for frame in bodies)
     segmenter = Segmenter()
     assert not any(segmenter.step(frame).segments for frame in bodies)
+
+
+@pytest.mark.parametrize(
+    ("clip", "number", "axis"),
+    [
+        ("one_person", 0, (0, 1, 0)),
+        ("one_person", 30, (0, 1, 0)),
+        ("two_people", 0, (0, 1, 0)),
+        ("two_people", 10, (0.6, 0, 0)),
+    ],
+)
+def test_still_people_make_no_segment_while_the_camera_turns(request, clip, number, axis):
+    images, camera = request.getfixturevalue(clip)
+    views = turning([images[number]] * 120, camera, axis, fps=15)
+
+    (bodies,) = track(views, camera, period_ns=10**9 // 15, faces=False)
+
+    assert all(ids(frame) == ids(bodies[0]) != [] for frame in bodies)
+    segmenter = Segmenter()
+    assert not any(segmenter.step(frame).segments for frame in bodies)
+
+
+def test_a_real_movement_is_a_segment_while_the_camera_turns(one_person):
+    images, camera = one_person
+
+    (bodies,) = track(turning(images[:40], camera, (0, 1, 0), fps=10), camera, faces=False)
+
+    segmenter = Segmenter()
+    assert any(segmenter.step(frame).segments for frame in bodies)
 
 
 def test_float_depth_in_either_unit_with_holes_or_at_half_size_gives_the_same_joints(

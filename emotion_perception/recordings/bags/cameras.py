@@ -58,6 +58,7 @@ def _find_markers(bag: Bag, options: ReadOptions) -> str | None:
 
 
 def _rgbd(bag: Bag, topics: CameraTopics, settings: TrackerSettings) -> Iterator[Frame]:
+    from emotion_perception.tracking.interpolation import interpolated
     from emotion_perception.tracking.sensors.rgbd import RgbdCamera
     from emotion_perception.tracking.tracker import Tracker
 
@@ -77,7 +78,7 @@ def _rgbd(bag: Bag, topics: CameraTopics, settings: TrackerSettings) -> Iterator
         handlers[depth] = lambda message, received_ns: camera.on_depth(
             registration.registered(message) if registration else message, received_ns
         )
-    return (frame for frame, _ in playback.run(handlers, camera.flush))
+    return interpolated((f for f, _ in playback.run(handlers, camera.flush)), camera.tracker)
 
 
 def _azure(

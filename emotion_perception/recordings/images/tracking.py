@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from functools import lru_cache
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame, TrackedPoints
@@ -18,10 +18,12 @@ from emotion_perception.recordings.images.folders import (
     depth_files,
     read_intrinsics,
 )
+from emotion_perception.recordings.images.prefetch import prefetched
 from emotion_perception.recordings.images.video import media_kind, video_images
 from emotion_perception.recordings.recording import ReadOptions
 from emotion_perception.recordings.rows import even_stamps
 from emotion_perception.tracking.camera import Colour, Depth
+from emotion_perception.tracking.interpolation import interpolated
 from emotion_perception.tracking.networks.crops import fit_crop
 from emotion_perception.tracking.networks.expression import ExpressionNetwork
 from emotion_perception.tracking.networks.mesh import FaceMesh
@@ -78,8 +80,12 @@ def _shared_networks(weights_folder: str, _thread: int) -> tuple[FaceMesh, Expre
 
 def _video(path: Path, options: ReadOptions) -> Iterator[Frame]:
     tracker = Tracker(options.tracker_settings())
-    for stamp_ns, colour in video_images(path, options.fps):
-        yield from tracker.step(stamp_ns, colour)
+    return _tracked(tracker, video_images(path, options.fps, tracker.throttle.wants))
+
+
+def _tracked(tracker: Tracker, steps: Iterator[tuple[Any, ...]]) -> Iterator[Frame]:
+    """Take the arguments of each step. Give frames for the images in between too."""
+    return interpolated((f for step in prefetched(steps) for f in tracker.step(*step)), tracker)
 
 
 def _folder(path: Path, options: ReadOptions) -> Iterator[Frame]:
@@ -95,9 +101,14 @@ def _folder(path: Path, options: ReadOptions) -> Iterator[Frame]:
     if any(depths) and intrinsics is None:
         logger.warning("%s has depth but no camera.json: the points get no place", path)
     tracker = Tracker(settings)
-    for stamp_ns, file, depth_file in zip(stamps_ns, colours, depths, strict=True):
-        depth = _read(depth_file, _read_depth) if depth_file and intrinsics else None
-        yield from tracker.step(stamp_ns, _read(file, read_colour), depth, intrinsics)
+
+    def steps() -> Iterator[tuple[Any, ...]]:
+        for stamp_ns, file, depth_file in zip(stamps_ns, colours, depths, strict=True):
+            if tracker.throttle.wants(stamp_ns):
+                depth = _read(depth_file, _read_depth) if depth_file and intrinsics else None
+                yield stamp_ns, _read(file, read_colour), depth, intrinsics
+
+    yield from _tracked(tracker, steps())
 
 
 def _read_depth(path: Path) -> Depth:

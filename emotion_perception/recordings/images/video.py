@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -40,8 +40,10 @@ def media_kind(path: Path) -> str | None:
         return None
 
 
-def video_images(path: Path, fps: float = 0.0) -> Iterator[tuple[int, Colour]]:
-    """Yield each RGB image that decodes with its stamp, and warn of damage."""
+def video_images(
+    path: Path, fps: float = 0.0, wanted: Callable[[int], bool] = lambda _: True
+) -> Iterator[tuple[int, Colour]]:
+    """Yield each RGB image that decodes with its stamp, if that is `wanted`. Warn of damage."""
     faults: list[str] = []
     count, time_s = 0, -math.inf
     try:
@@ -58,7 +60,8 @@ def video_images(path: Path, fps: float = 0.0) -> Iterator[tuple[int, Colour]]:
                 )
                 time_s = max(own_s, 0) if max(own_s, 0) > time_s else time_s + period_s
                 count += 1
-                yield round(time_s * NS_PER_S), _as_displayed(frame, stream.sample_aspect_ratio)
+                if wanted(stamp_ns := round(time_s * NS_PER_S)):
+                    yield stamp_ns, _as_displayed(frame, stream.sample_aspect_ratio)
     except av.FFmpegError as error:
         faults.append(f"is damaged: {error.strerror}")
     finally:

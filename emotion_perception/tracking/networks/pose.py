@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from queue import Empty, SimpleQueue
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,13 +14,13 @@ from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import BLAZEPOSE
 from emotion_perception.tracking.extra import cv2
 from emotion_perception.tracking.networks.network import Network, sigmoid, without_output
-from emotion_perception.tracking.networks.regions import Region, heading_rad
+from emotion_perception.tracking.networks.regions import Region, heading_rad, warp
 from emotion_perception.tracking.networks.weights import read_weights
 
 _JOINTS = len(BLAZEPOSE.points)
 _MARGIN = 1.25
 _SEGMENTATION_OUTPUT = 2
-_HEAD_JOINTS, _LIMB_JOINTS = slice(0, 11), slice(13, _JOINTS)
+_HEAD_JOINTS, _SHOULDERS, _LIMB_JOINTS = slice(0, 11), slice(11, 13), slice(13, _JOINTS)
 _LEFT_EYE, _RIGHT_EYE = BLAZEPOSE.points.index("left_eye"), BLAZEPOSE.points.index("right_eye")
 _FACE_REGION_M = 0.27
 _EDGE_M = 0.15
@@ -70,6 +71,16 @@ class Pose:
         angle_rad = heading_rad(self.pixels[_RIGHT_EYE], self.pixels[_LEFT_EYE])
         return Region(x, y, _FACE_REGION_M * self.pixels_per_m, angle_rad)
 
+    def warped(self, homography: NDArray[np.float64]) -> Pose:
+        """Where it is once the camera has moved."""
+        x, y, _ = self.pixels[_SHOULDERS].mean(axis=0).tolist()
+        scale = Region(x, y, 1.0).warped(homography).side
+        pixels, axis = (
+            np.hstack([warp(each[:, :2], homography), scale * each[:, 2:]])
+            for each in (self.pixels, self.axis)
+        )
+        return replace(self, pixels=pixels, axis=axis, pixels_per_m=scale * self.pixels_per_m)
+
 
 def body_region(hips: Points, crown: Points) -> Region:
     """The square around the hips that holds the whole body, upright."""
@@ -79,15 +90,22 @@ def body_region(hips: Points, crown: Points) -> Region:
 
 
 class BlazePose:
-    """The network, loaded once."""
+    """The network, loaded once for each thread that runs it at the same time."""
 
     def __init__(self, weights_folder: str = "") -> None:
-        self._network = Network(_pruned(read_weights("pose_landmark_full.tflite", weights_folder)))
+        self._weights = _pruned(read_weights("pose_landmark_full.tflite", weights_folder))
+        self._idle: SimpleQueue[Network] = SimpleQueue()
+        self._idle.put(Network(self._weights))
 
     def fit(self, image: NDArray[np.uint8], region: Region) -> Pose:
         """Place the joints in a region of an RGB image, whether or not a body is there."""
-        size = self._network.size
-        rows, presence, heatmaps, world = self._network(region.crop(image, size))
+        try:
+            network = self._idle.get_nowait()
+        except Empty:
+            network = Network(self._weights)
+        size = network.size
+        rows, presence, heatmaps, world = network(region.crop(image, size))
+        self._idle.put(network)
         rows = rows.reshape(-1, 5)[: _JOINTS + 2]
         peaks = _refine(rows[:, :2], heatmaps, size)
         heat = float(np.sort(peaks[:_JOINTS])[-_HEAT_JOINTS:].mean())

@@ -41,6 +41,14 @@ class Region:
         projected[:, :2] = points[:, :2] @ affine[:, :2].T + affine[:, 2]
         return projected
 
+    def warped(self, homography: NDArray[np.float64]) -> Region:
+        """Where it is once the camera has moved."""
+        corners = np.array([[self.x, self.y], [self.x + 1, self.y], [self.x, self.y + 1]])
+        (x, y), right, below = warp(corners, homography).tolist()
+        scale = math.sqrt(math.dist((x, y), right) * math.dist((x, y), below))
+        turn_rad = math.atan2(x - below[0], below[1] - y)
+        return Region(x, y, scale * self.side, self.angle_rad + turn_rad)
+
     def distance(self, other: Region) -> float:
         """How far apart the centres are, in mean sides."""
         return 2 * math.hypot(self.x - other.x, self.y - other.y) / (self.side + other.side)
@@ -49,6 +57,11 @@ class Region:
         cos, sin = self.side * math.cos(self.angle_rad), self.side * math.sin(self.angle_rad)
         left, top = self.x - (cos - sin) / 2, self.y - (sin + cos) / 2
         return np.array([[cos / size, -sin / size, left], [sin / size, cos / size, top]])
+
+
+def warp(pixels: Points, homography: NDArray[np.float64]) -> Points:
+    """Apply (3, 3) to (n, 2)."""
+    return np.asarray(cv2.perspectiveTransform(pixels[None], homography)[0])
 
 
 def heading_rad(start: Points, end: Points) -> float:

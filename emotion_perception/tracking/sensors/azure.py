@@ -88,6 +88,11 @@ class AzureKinect:
         frames = self._camera.on_colour(message, received_ns)
         return [self._matcher.name(frame) for frame in frames]
 
+    def adapt(self, lost: int) -> None:
+        """Suit the rate of faces to the load, as `Throttle.adapt` does."""
+        if self._camera:
+            self._camera.tracker.throttle.adapt(lost)
+
     def on_info(self, message: Any) -> None:
         """Take the colour camera's CameraInfo."""
         if self._camera:

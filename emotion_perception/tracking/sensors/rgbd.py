@@ -23,7 +23,7 @@ logger = logging.getLogger(__name__)
 
 
 class RgbdCamera:
-    """Pairs, decodes and tracks. A bad message is reported to `warn`, and never raises.
+    """Pairs, thins, decodes and tracks. A bad message is reported to `warn`, and never raises.
 
     `received_ns` stands in for a stamp that the driver left at zero. `colour_topic` tells
     whether the images are rectified. Given `depth_topic`, only depth that seems registered is used.
@@ -74,6 +74,8 @@ class RgbdCamera:
     def _track(self, pairs: list[tuple[int, Any, Any]]) -> list[Frame]:
         frames = []
         for stamp_ns, colour_message, depth_message in pairs:
+            if not self.tracker.throttle.wants(stamp_ns):
+                continue
             try:
                 colour = decode_colour(colour_message)
             except InputError as error:
