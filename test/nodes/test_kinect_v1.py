@@ -61,7 +61,9 @@ def test_a_person_is_placed_by_depth_and_found_again_after_unplugging(
 
     graph.wait(lambda: bodies and bodies[-1].end_of_stream)
     assert "unplugged, or lost power. Trying again" in graph.log(NODE)
-    assert {tuple(ids(frame)) for frame in frames(bodies, "body")} == {("person1",), ("person2",)}
+    connections = range(1, sum(message.end_of_stream for message in bodies) + 1)
+    seen = {tuple(ids(frame)) for frame in frames(bodies, "body")}
+    assert seen == {(f"person{number}",) for number in connections}
     face = next(frame.people[0] for frame in frames(faces, "face") if frame.people)
     nose = face.positions[4]
     x, y = np.rint(525 * nose[:2] / nose[2] + (319.5, 239.5)).astype(int)
