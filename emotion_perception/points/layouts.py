@@ -259,7 +259,8 @@ HRI_FACE_DETECT = Layout(
         # lie far from dlib's, and read as surprise. Its lower lip runs the other way.
         **{name: at for name, at in FACE_68.named.items() if name.startswith(("brow", "chin"))},
         **_pairs(eye_outer=(45, 36), mouth_corner=(54, 48), jaw=(12, 4)),
-        **_pairs(lip_upper_near=(52, 50), lip_lower_near=(58, 56)),
+        **_pairs(lip_upper_near=(52, 50), lip_lower_near=(58, 56), mouth_corner_inner=(64, 60)),
+        **_pairs(lip_upper_far=((52, 53), (49, 50)), lip_lower_far=((58, 59), (55, 56))),
         **{"nose_tip": 29, "nose_bottom": 33, "lip_upper": 51, "lip_lower": 57},
     },
 )
