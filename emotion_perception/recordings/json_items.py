@@ -51,6 +51,9 @@ def _chunks(path: Path) -> Iterator[bytes]:
     with path.open("rb") as file:
         chunk = file.read(_CHUNK_BYTES).removeprefix(BOM_UTF8)
         while chunk:
+            # Python writes NaN, which JSON lacks.
+            chunk += file.read(2) if chunk.endswith((b"N", b"Na")) else b""
+            chunk = chunk.replace(b"NaN", b"null")
             steps = np.frombuffer(chunk.translate(_BRACKETS, _OTHER_BYTES), np.int8)
             if depth + steps.cumsum().max(initial=0) > MAX_JSON_DEPTH:
                 raise InputError(f"its JSON is nested deeper than the limit of {MAX_JSON_DEPTH}")

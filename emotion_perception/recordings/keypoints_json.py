@@ -88,7 +88,7 @@ def _openpose_person(person: dict[str, Any]) -> _Keypoints:
         _floats(person.get(f"{part}_keypoints_2d", person.get(f"{part}_keypoints", [])))
         for part in ("pose", "face")
     )
-    (number,) = np.ravel(person.get("person_id", -1)).tolist()
+    (number,) = map(int, np.ravel(person.get("person_id", -1)))
     face = face.reshape(-1, 3)[: len(FACE_68.points)]
     has_face = len(face) == len(FACE_68.points)
     return _Keypoints(str(number) * (number >= 0), body.reshape(-1, 3), face if has_face else None)
@@ -152,7 +152,7 @@ def _frames(
     def observations() -> Iterator[Observation]:
         matcher = IdMatcher()
         for number, found in source():
-            people = [person for person in found if person.body[:, 2].any()]
+            people = [person for person in found if (person.body[:, 2] > 0).any()]
             if len(people) > MAX_PEOPLE or any(len(person.body) != count for person in people):
                 raise InputError(
                     f"frame {number} must have at most {MAX_PEOPLE} people, of {count} keypoints"

@@ -23,6 +23,7 @@ def openpose(folder, frames, name="take"):
 @pytest.mark.parametrize("layout", [BODY_25, COCO_18])
 def test_people_keep_their_ids_when_openpose_lists_them_in_another_order(tmp_path, layout):
     left, right = (keypoints(in_image(layout), aside) for aside in (0, 400))
+    right[4] = np.nan  # As Python writes a missing point.
     frames = read(openpose(tmp_path, {0: [left, right], 1: [], 3: [right, left]}), fps=10)
     assert [frame.stamp_ns for frame in frames] == [0, 10**8, 3 * 10**8]
     assert [[p.id[-1] for p in frame.people] for frame in frames] == [["1", "2"], [], ["2", "1"]]

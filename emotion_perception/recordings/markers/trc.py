@@ -26,7 +26,7 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
         raise InputError("this is not TRC: no line starts with Frame# and Time, between tabs")
     labels = [name.strip() for name in table.header[2:] if name.strip()]
     find_subjects(labels)
-    header = ["frame", "time_s", *(f"{label} {axis}" for label in labels for axis in "XYZ")]
+    header = ["frame", "Time (s)", *(f"{label} {axis}" for label in labels for axis in "XYZ")]
     table = replace(table, header=header)
     below = takewhile(lambda row: any(map(_AXIS.fullmatch, row[1])), islice(table.rows(), 1))
     table = replace(table, header_line=next(below, (table.header_line,))[0], ragged=True)

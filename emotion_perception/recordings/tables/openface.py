@@ -39,10 +39,10 @@ def _frames(table: Table, options: ReadOptions) -> Iterator[Frame]:
 
 
 def _point_columns(table: Table) -> list[int]:
-    # x_0 is in pixels and X_0 in millimetres, so here letter case counts.
-    places = table.keys | {
-        column_key(name): index for index, name in enumerate(table.header) if not name.islower()
-    }
+    # x_0 is in pixels and X_0 in millimetres, so here letter case counts: it is that of Z_0.
+    lower = "z0" in table.keys and table.header[table.keys["z0"]].islower()
+    named = ((index, name) for index, name in enumerate(table.header) if name.islower() == lower)
+    places = table.keys | {column_key(name): index for index, name in named}
     axes = "xyz" if "z0" in places else "xy"
     try:
         return [places[f"{axis}{point}"] for point in range(_COUNT) for axis in axes]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import logging
 import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Sequence
@@ -17,6 +18,7 @@ from numpy.typing import NDArray
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.points.frames import NS_PER_S, TrackedPoints
+from emotion_perception.points.stamps import jumped_back
 from emotion_perception.recordings.identities import apart
 from emotion_perception.recordings.recording import NS_PER_UNIT, ReadOptions
 from emotion_perception.recordings.rows import (
@@ -34,6 +36,8 @@ from emotion_perception.recordings.tables.times import (
     unit_of,
     unknown_unit,
 )
+
+logger = logging.getLogger(__name__)
 
 ID_NAMES = (
     *("person", "person_id", "body_id", "face_id", "track_id", "tracking_id", "tracker_id", "id"),
@@ -66,7 +70,7 @@ class RowIndex:
         if frame is not None and (times is None or options.fps or len(set(times)) == 1):
             name = table.header[frame]
             pairs = zip(cells[frame], self._lines, strict=True)
-            numbers = np.array([table.number(*pair, name) for pair in pairs]) - first_frame
+            numbers = np.array([table.exact(*pair, name) for pair in pairs], float) - first_frame
         moments = np.array(times or [], float) if numbers is None else numbers
         self._id_name, self._ids = self._choose_ids({c: cells[c] for c in id_columns}, moments)
         self._people = np.unique(self._ids, return_inverse=True)[1]
@@ -75,7 +79,7 @@ class RowIndex:
     def blocks(self) -> Iterator[tuple[list[Line], list[int], list[str]]]:
         """Stream rows with their stamps and ids, many at a time."""
         rows, order = self._table.full_rows(self._first_point), np.arange(len(self._ids))
-        if self._is_sorted_by_person():
+        if self._needs_sorting():
             order = np.argsort(self._stamps_ns, kind="stable")
             rows = _sorted_on_disk(rows, self._stamps_ns.tolist())
         size = self._table.block_rows
@@ -105,6 +109,8 @@ class RowIndex:
             yield moment, person
         if len(repeats) > count / 4:
             raise self._shared_time(repeats[0])
+        if repeats:
+            logger.warning("%s: left out %d repeats of a time", self._table.path, len(repeats))
 
     def _read(self, columns: list[int]) -> dict[int, list[str]]:
         self._lines: list[int] = []
@@ -126,7 +132,7 @@ class RowIndex:
     ) -> tuple[str, list[str]]:
         """Of several columns, the first that best tells apart the rows of each moment."""
         named = {
-            self._table.header[column].strip(): [cell_text(cell) or "0" for cell in cells]
+            self._table.header[column].strip(): [_id(cell) for cell in cells]
             for column, cells in columns.items()
             # A database gives each row an `id` of its own.
             if not (column == self._table.column("id") and _counts_rows(cells, moments))
@@ -183,7 +189,7 @@ class RowIndex:
         return np.diff(values[order])[np.diff(self._people[order]) == 0]
 
     def _usual_step(self, values: NDArray[Any]) -> float | None:
-        steps = self._own_steps(values)
+        steps = np.abs(self._own_steps(values))
         if not (steps := steps[steps > 0]).size:
             return None
         # Rounded times alternate between two steps, so their mean is nearer than their median.
@@ -202,15 +208,15 @@ class RowIndex:
             seen = {person_id} if person_id in seen else seen | {person_id}
         return numbers[1:]
 
-    def _is_sorted_by_person(self) -> bool:
-        """Whether time goes back only from one person to the next. Else the clock restarted."""
+    def _needs_sorting(self) -> bool:
+        """Whether the rows are out of order, as when sorted by person, and no clock restarted."""
         stamps = self._stamps_ns
         if not (back := np.flatnonzero(np.diff(stamps) < 0) + 1).size:
             return False
-        if not self._id_name and np.isin(stamps[back[0] :], stamps[: back[0]]).mean() > 0.5:
-            later = stamps[back[0] :]
-            raise self._shared_time(later[np.isin(later, stamps[: back[0]])][0])
-        return bool((self._own_steps(stamps) >= 0).all())
+        earlier, later = stamps[: back[0]], stamps[back[0] :]
+        if not self._id_name and (shared := np.isin(later, earlier)).mean() > 0.5:
+            raise self._shared_time(later[shared][0])
+        return not jumped_back(0, int(self._own_steps(stamps).min(initial=0)))
 
     def _shared_time(self, stamp_ns: int) -> InputError:
         first, *others = (self._lines[i] for i in np.flatnonzero(self._stamps_ns == stamp_ns))
@@ -221,6 +227,12 @@ class RowIndex:
             else f"{lines}, and no id column tells people apart: add one named person"
         )
         return InputError(f"{cause}. If they are one person's frames, give finer times or --fps")
+
+
+def _id(cell: str) -> str:
+    """pandas writes 12.0 for 12 in a column that has a blank."""
+    text = cell_text(cell)
+    return sys.intern(text[:-2] if text.endswith(".0") and text[:-2].isdecimal() else text or "0")
 
 
 def _counts_rows(cells: list[str], moments: NDArray[Any]) -> bool:
