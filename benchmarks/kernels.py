@@ -12,10 +12,10 @@ import numpy as np
 
 from benchmarks.measuring import best_times, duration, faster
 from benchmarks.tables import line
+from emotion_perception.models.dtw_svm import dtw
 from emotion_perception.models.dtw_svm.features import channels, stretch
-from emotion_perception.models.dtw_svm.method import dtw
 from emotion_perception.models.series import Series
-from emotion_perception.models.sss_knn.features import Sss
+from emotion_perception.models.sss_knn.features import Sss, SssSettings
 from emotion_perception.models.sss_knn.spring import Spring
 from emotion_perception.models.sss_knn.streams import DEFAULT_POINTS, Streams
 from emotion_perception.models.sss_knn.templates import build_templates
@@ -91,9 +91,9 @@ def faces(data: Path) -> None:
     templates, lengths = build_templates(values, 5)
     _stream(Spring(templates, lengths), templates, np.concatenate(values[:3]))
 
-    sss = Sss(streams, templates, lengths)
+    sss = Sss(SssSettings(levels=False), streams, templates, lengths)
     began = time.perf_counter()
-    rows = np.concatenate([sss.features(sss.start(), take) for take in takes])
+    rows = np.concatenate([sss.update(sss.start(), take) for take in takes])
     took = duration(time.perf_counter() - began)
     line(f"SSS features of {len(rows):,} frames", took, "", "", "1 s")
 

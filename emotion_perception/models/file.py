@@ -10,7 +10,7 @@ import numpy as np
 from emotion_perception.errors import ModelError
 from emotion_perception.models.archive import DEFAULT_FOLDER, read_arrays, reading, write_archive
 from emotion_perception.models.model import Model
-from emotion_perception.models.registry import find_method
+from emotion_perception.models.registry import stored_method
 from emotion_perception.outputs import whole_file
 from emotion_perception.points import puppet
 from emotion_perception.points.clip import Clip
@@ -33,6 +33,7 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> No
         "weight": model.weight,
         "label_thresholds": model.label_thresholds,
         "settings": dataclasses.asdict(model.method),
+        **({"note": model.method.note} if model.method.note else {}),
         "card": model.card,
     }
     with whole_file(path, overwrite) as temporary:
@@ -55,7 +56,7 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
         if header["rate_hz"] != RATE_HZ:
             raise ModelError(f"it is made for {header['rate_hz']} Hz, not for {RATE_HZ:g} Hz")
         model = Model(
-            find_method(header["method"], header["settings"]),
+            stored_method(header["method"], header["settings"]),
             header["modality"],
             tuple(map(str, header["labels"])),
             {_VERSION_1_NAMES.get(name, name): a for name, a in read_arrays(archive).items()},

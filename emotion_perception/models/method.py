@@ -44,6 +44,13 @@ class Method(Settings, ABC):
     name: ClassVar[str]
     made_for: ClassVar[Modality]
     """What it learns from when recordings hold both modalities, unless told otherwise."""
+    former_settings: ClassVar[Mapping[str, Any]] = {}
+    """For each setting that older model files lack, the value that gives their results."""
+
+    @property
+    def note(self) -> str:
+        """What a user of its models must know. It is written into the model file."""
+        return ""
 
     @abstractmethod
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
@@ -75,7 +82,7 @@ class FrameMethod(Protocol):
         """The features of the given frames of each clip: (frames in all, features)."""
 
     def fit_frames(
-        self, features: NDArray[np.float32], classes: NDArray[np.int64]
+        self, features: NDArray[np.float32], classes: NDArray[np.int64], modality: Modality
     ) -> FramePredictor:
         """Learn from single frames."""
 

@@ -26,3 +26,9 @@ def find_method(name: str, settings: Mapping[str, Any] | None = None) -> Method:
         raise SettingError(f"unknown method {name[:40]!r}: choose {', '.join(METHODS)}")
     method: Method = pkgutil.resolve_name(METHODS[name])()
     return method.updated(settings or {})
+
+
+def stored_method(name: str, settings: Mapping[str, Any]) -> Method:
+    """Return the method of a model file, which may be older than some of its settings."""
+    method = find_method(name)
+    return method.updated({**method.former_settings, **settings})

@@ -117,7 +117,7 @@ def _by_frame(dataset: Dataset, method: Method, modality: Modality) -> Predictio
     folds = deal_folds(classes, np.arange(len(drawn)), FOLDS)
     probabilities = np.zeros((len(drawn), len(examples.labels)))
     for fold in np.unique(folds):
-        predict = method.fit_frames(features[folds != fold], classes[folds != fold])
+        predict = method.fit_frames(features[folds != fold], classes[folds != fold], modality)
         probabilities[folds == fold] = predict(features[folds == fold])
     people = np.array([take.row.person for take in dataset.takes if modality in take.clips])
     return Predictions(examples.labels, classes, probabilities, people[owners].tolist())

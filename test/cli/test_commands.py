@@ -96,9 +96,13 @@ def test_classify_keeps_a_row_in_which_nobody_is_found(cli, take):
 
 
 def test_a_sweep_prints_one_result_for_each_of_the_papers_settings(cli, body_study):
-    results = cli("evaluate", body_study, "--method", "dtw_svm", "--sweep", "-j", 1)
-    assert [len(result["settings"]["groups"]) for result in results] == [1, 1, 1, 1, 3, 4]
-    assert results[-1]["accuracy"] == 1
+    results = cli(
+        "evaluate", body_study, "--method", "dtw_svm", "--sweep", "--set", "preset=paper", "-j", 1
+    )
+    assert [len(result["settings"]["groups"]) for result in results] == [1, 1, 1, 1, 3, 4] + [
+        1
+    ] * 34
+    assert results[5]["accuracy"] == 1
 
 
 @pytest.mark.parametrize(

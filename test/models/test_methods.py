@@ -80,6 +80,9 @@ def test_any_points_give_probabilities_or_nothing(method, modality, data):
 @pytest.mark.parametrize(
     ("method", "modality", "settings"),
     [
+        ("dtw_svm", "body", {"preset": "paper"}),
+        ("dtw_svm", "face", {"groups": "trajectory"}),
+        ("sss_knn", "face", {"matching": "forward"}),
         ("dtw_svm", "body", {"preset": "paper_raw"}),
         ("dtw_svm", "body", {"preset": "paper_meta"}),
         ("dtw_svm", "body", {"groups": "posture", "steps": 3}),

@@ -11,9 +11,14 @@ from numpy.typing import ArrayLike, NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.models.dtw_svm.dtw import Reference, warp
-from emotion_perception.models.dtw_svm.movement import movement_features
-from emotion_perception.models.dtw_svm.posture import limb_rotations, posture_features
-from emotion_perception.models.dtw_svm.rotations import hierarchical_rotations
+from emotion_perception.models.dtw_svm.movement import MEASURES, movement_features
+from emotion_perception.models.dtw_svm.posture import (
+    LIMBS,
+    POSTURE_FEATURES,
+    limb_rotations,
+    posture_features,
+)
+from emotion_perception.models.dtw_svm.rotations import ROTATED_JOINTS, hierarchical_rotations
 from emotion_perception.models.series import Series
 from emotion_perception.points.body_frame import to_body_frame
 from emotion_perception.points.face_frame import to_face_frame
@@ -22,12 +27,32 @@ from emotion_perception.points.names import NAMED_POINTS, Modality
 from emotion_perception.settings import Settings, setting
 
 GROUPS = ("raw", "posture", "limb_movement", "posture_movement")
+"""The paper's groups of features. The last three are its meta-features."""
+
+TRAJECTORY = "trajectory"
+"""Our own group. It is compared by DTW, and adds only its extent to the feature vector."""
+
+
+def _members(group: str, names: Iterable[str], width: int) -> dict[str, tuple[str, slice]]:
+    return {name: (group, slice(i * width, (i + 1) * width)) for i, name in enumerate(names)}
+
+
+MEMBERS = {
+    **_members("raw", ROTATED_JOINTS, 3),
+    **_members("posture", POSTURE_FEATURES, 1),
+    **_members("limb_movement", (f"limb_{name}" for name in MEASURES), len(LIMBS)),
+    **_members("posture_movement", (f"posture_{m}" for m in MEASURES), len(POSTURE_FEATURES)),
+}
+"""Each joint and each meta-feature: its group, and its columns there."""
+
+Channels = tuple[Series, Series]
+"""What `channels` returns."""
 
 _ROUNDING = 1e-11
 """Less variance than this is none. Its root would pass for a feature, as in a straight spine."""
 
 
-def channels(clip: Points, modality: Modality, points: tuple[str, ...]) -> tuple[Series, Series]:
+def channels(clip: Points, modality: Modality, points: tuple[str, ...]) -> Channels:
     """Return the raw channels of a clip, and its points in the person's frame: (frames, ...) each.
 
     A body's raw channels are its joints' rotations, and a face's are its points' coordinates.
@@ -57,7 +82,11 @@ def _body_mask(points: tuple[str, ...]) -> Points:
 class AlignmentSettings(Settings):
     """How a clip's channels become one feature vector."""
 
-    groups: tuple[str, ...] = setting(GROUPS, "The groups of features", choices=GROUPS)
+    groups: tuple[str, ...] = setting(
+        (*GROUPS, TRAJECTORY),
+        "The groups of features, or single joints and meta-features",
+        choices=(*GROUPS, TRAJECTORY, *MEMBERS),
+    )
     frames: int = setting(
         64,
         "Clips are stretched to this length before DTW; 0 leaves it all to DTW",
@@ -65,6 +94,17 @@ class AlignmentSettings(Settings):
     )
     metric: str = setting("euclidean", "DTW's distance", choices=("euclidean", "manhattan"))
     band: int = setting(6, "DTW's Sakoe-Chiba band in frames; 0 for none", between=(0, 1000))
+    raw_alignment: str = setting(
+        "shared",
+        "Raw features share that alignment, or have their own, by Manhattan distance with no band",
+        choices=("shared", "manhattan"),
+    )
+    openness: str = setting("hand", "The point that shows an open arm", choices=("hand", "wrist"))
+    rate: str = setting(
+        "clip",
+        "Rates of change are per second of the clip as recorded, or as aligned",
+        choices=("clip", "aligned"),
+    )
     window_share: float = setting(
         0.2, "The movement features' window, as a share of the clip", between=(0.01, 1)
     )
@@ -78,37 +118,52 @@ class AlignmentSettings(Settings):
 
     def features(self, raw: Series, body: Series, reference: Reference) -> Series:
         """The feature vector of a clip's `channels`. NaN for what the clip does not show."""
-        groups = self.per_frame(raw, body, reference)
-        if not self.steps:
-            return np.concatenate(list(groups.values()), axis=None)
-        return np.concatenate(
-            [
-                _pooled(part, is_pose=name in GROUPS[:2])
-                for name, values in groups.items()
-                for part in _stretches(values, self.steps)
-            ],
-            axis=None,
-            dtype=np.float32,
-        )
+        parts: list[ArrayLike] = []
+        for group, values in self.per_frame(raw, body, reference).items():
+            pooled = (_pooled(part, group) for part in _stretches(values, self.steps))
+            parts += pooled if self.steps else [values]
+        if TRAJECTORY in self.groups:
+            points = body if body.size else raw
+            middle = points.mean(axis=0)
+            parts += [points.max(axis=0) - middle, middle - points.min(axis=0)]
+        return np.concatenate(parts, axis=None, dtype=np.float32)
 
     def per_frame(self, raw: Series, body: Series, reference: Reference) -> dict[str, Series]:
         """Warp a clip onto the reference. Returns each group as (reference frames, features)."""
-        rate_hz = RATE_HZ * max(len(reference.frames) - 1, 1) / max(len(raw) - 1, 1)
+        columns = _columns(self.groups if body.size else ("raw",) * ("raw" in self.groups))
+        rate_hz, found = RATE_HZ, {}
+        if self.rate == "clip":
+            rate_hz *= max(len(reference.frames) - 1, 1) / max(len(raw) - 1, 1)
         raw = stretch(raw, self.frames)
         # Where the clip has no value it takes the reference's, which pulls DTW the least.
         filled = np.where(np.isfinite(raw), raw, stretch(reference.frames, len(raw)))
-        matches = reference.align(filled, self.metric, self.band)[1]
-        found = {"raw": warp(raw, matches)}
-        if body.size and self.groups != ("raw",):
+        if columns.keys() - {"raw"} or self.raw_alignment == "shared":
+            matches = reference.align(filled, self.metric, self.band)[1]
+            found["raw"] = warp(raw, matches)
+        if columns.keys() - {"raw"}:
             shape = (len(reference.frames), -1, 3)
             rotations = found["raw"].reshape(shape)
             points = warp(stretch(body, len(raw)), matches).reshape(shape)
-            found["posture"] = posture_features(points, rotations)
+            found["posture"] = posture_features(points, rotations, self.openness == "hand")
             moving = (limb_rotations(rotations), found["posture"].reshape(*shape[:2], 1))
-            for name, signals in zip(GROUPS[2:], moving, strict=True):
-                movement = movement_features(signals, self.window_share, rate_hz)
-                found[name] = movement.reshape(len(movement), -1)
-        return {name: values for name, values in found.items() if name in self.groups}
+            for group, signals in zip(GROUPS[2:], moving, strict=True):
+                if group in columns:
+                    movement = movement_features(signals, self.window_share, rate_hz)
+                    found[group] = movement.reshape(len(movement), -1)
+        if "raw" in columns and self.raw_alignment == "manhattan":
+            found["raw"] = warp(raw, reference.align(filled, "manhattan")[1])
+        return {group: found[group][:, chosen] for group, chosen in columns.items()}
+
+
+@cache
+def _columns(names: tuple[str, ...]) -> dict[str, slice | NDArray[np.int64]]:
+    """The groups that these groups and `MEMBERS` touch, in the paper's order, with the columns."""
+    columns: dict[str, slice | NDArray[np.int64]] = {}
+    for group in GROUPS:
+        spans = [span for name, (of, span) in MEMBERS.items() if of == group and name in names]
+        if group in names or spans:
+            columns[group] = slice(None) if group in names else np.r_[tuple(spans)]
+    return columns
 
 
 @kernel
@@ -131,12 +186,12 @@ def _stretches(values: Series, steps: int) -> list[Series]:
     return [values[k * len(values) // steps : (k + 1) * len(values) // steps] for k in range(steps)]
 
 
-def _pooled(values: Series, *, is_pose: bool) -> ArrayLike:
+def _pooled(values: Series, group: str) -> ArrayLike:
     """The mean and spread of a pose's (frames, features), or the mean of amounts of movement.
 
     Spreads and amounts have long tails, so their roots are taken.
     """
-    if not is_pose:
+    if group in GROUPS[2:]:
         return np.asarray(np.sqrt(abs(values)).mean(axis=0))
     variance = values.var(axis=0, dtype=np.float64)
     return values.mean(axis=0), (variance * (variance > _ROUNDING)) ** 0.25

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -11,9 +11,33 @@ import numpy as np
 
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.models.dtw_svm.dtw import Reference
-from emotion_perception.models.dtw_svm.features import GROUPS, AlignmentSettings, channels
+from emotion_perception.models.dtw_svm.features import (
+    GROUPS,
+    MEMBERS,
+    TRAJECTORY,
+    AlignmentSettings,
+    Channels,
+    channels,
+)
+from emotion_perception.models.dtw_svm.rotations import ROTATED_JOINTS
+from emotion_perception.models.dtw_svm.trajectories import (
+    COMPONENTS,
+    FRAMES,
+    Trajectories,
+    principal_axes,
+    to_trajectories,
+)
 from emotion_perception.models.learning.scaling import fit_scaling, scale
-from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm
+from emotion_perception.models.learning.selection import Indices
+from emotion_perception.models.learning.svm import (
+    Gram,
+    Svm,
+    SvmSettings,
+    candidates,
+    fit_machines,
+    fit_svm,
+    gram_of,
+)
 from emotion_perception.models.method import (
     Arrays,
     Examples,
@@ -35,14 +59,23 @@ from emotion_perception.points.names import (
 from emotion_perception.settings import setting
 
 _UPPER_BODY = tuple(name for name in BODY_POINTS if name not in both("knee", "ankle", "foot"))
-_PAPER: dict[str, Any] = {"frames": 0, "steps": 0, "live_windows": 0, "scaling": "range"}
+_TRAJECTORY_WEIGHTS = (0.05, 0.35)
 _WINDOW_S: dict[Modality, float] = {"body": 20.0, "face": 2.0}
 """A longer clip is read in windows of this length, so that the cost grows only with its length."""
+
+_PAPER: dict[str, Any] = {
+    **{"frames": 0, "steps": 0, "live_windows": 0, "legs": "yes", "rate": "aligned"},
+    **{"raw_alignment": "manhattan", "metric": "euclidean", "band": 50},
+    # The paper used Weka's SMO. These are its defaults.
+    **{"scaling": "range", "balanced": False, "decision": "votes"},
+}
+_RAW_SVM = {"kernel": "polynomial", "degree": 4, "c": 23, "gamma": 1, "coef0": 0}
+_META_SVM = {"kernel": "rbf", "c": 18, "gamma": 1e-4}
 
 
 @dataclass(frozen=True)
 class DtwSvm(SvmSettings, AlignmentSettings, Method):
-    """Classifies a whole clip. A face is read in sliding windows, by its raw channels alone."""
+    """Classifies a whole clip. A face is read in sliding windows, with no meta-features."""
 
     name: ClassVar = "dtw_svm"
     made_for: ClassVar[Modality] = "body"
@@ -60,19 +93,31 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         "Features get mean 0 and deviation 1, or run from 0 to 1",
         choices=("standard", "range"),
     )
+    trajectory_weight: float = setting(
+        0.0,
+        "How fast the kernel falls with the trajectories' squared DTW distance; 0 chooses it",
+        between=(0, 100),
+    )
 
     presets: ClassVar = {
-        "paper_raw": _PAPER
-        | {"groups": "raw", "metric": "manhattan", "band": 0}
-        | {"kernel": "polynomial", "degree": 4, "c": 23},
-        "paper_meta": _PAPER
-        | {"groups": GROUPS[1:], "metric": "euclidean", "band": 50}
-        | {"kernel": "rbf", "c": 18, "gamma": 1e-4},
+        "paper": _PAPER | _META_SVM | {"groups": GROUPS},
+        "paper_raw": _PAPER | _RAW_SVM | {"groups": GROUPS[:1]},
+        "paper_meta": _PAPER | _META_SVM | {"groups": GROUPS[1:]},
     }
+    former_settings: ClassVar = {"openness": "wrist", "decision": "sum"}
 
     def sweep(self, modality: Modality) -> Sequence[Mapping[str, Any]]:
-        choices = (*zip(GROUPS), GROUPS[1:], GROUPS) if modality == "body" else (("raw",),)
-        return [{"groups": groups} for groups in choices]
+        sets: list[tuple[str, ...]] = [("raw",)]
+        if modality == "body":
+            sets = [*zip(GROUPS), GROUPS[1:], GROUPS]
+        if TRAJECTORY in self.groups:
+            sets += [(TRAJECTORY,), (*sets[-1], TRAJECTORY)]
+        if modality == "body":
+            sets += zip(MEMBERS)
+        # The paper has an SVM of its own for raw features.
+        raw_svm = _RAW_SVM if self == self.updated(_META_SVM) else {}
+        raw = {"raw", *ROTATED_JOINTS}
+        return [{"groups": names, **(raw_svm if raw.issuperset(names) else {})} for names in sets]
 
     def points_used(self, modality: Modality) -> tuple[str, ...]:
         if modality == "face":
@@ -95,18 +140,45 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         if len(np.unique(examples.classes[owners])) < len(examples.labels):
             raise ModelError(f"for some label, no clip shows enough of a {modality}")
         reference = self.reference(raw for raw, _ in windows)
-        features = np.array([method.features(*window, reference) for window in windows])
-        scaling = fit_scaling(features, self.scaling)
-        rows = scale(features, scaling)
-        method, arrays = fit_svm(method, rows, examples.classes[owners], examples.groups[owners])
+        rows = np.array([method.features(*window, reference) for window in windows])
+        scaling = fit_scaling(rows, self.scaling)
+        method, arrays = method._fit_svm(
+            scale(rows, scaling), windows, examples.classes[owners], examples.groups[owners]
+        )
         return method, {"reference": reference.frames, "scaling": scaling, **arrays}
+
+    def _fit_svm(
+        self,
+        rows: Series,
+        windows: Sequence[Channels],
+        classes: Indices,
+        groups: Indices,
+    ) -> tuple[DtwSvm, Arrays]:
+        if TRAJECTORY not in self.groups:
+            return fit_svm(self, rows, classes, groups)
+        axes = principal_axes(windows)
+        paths = to_trajectories(windows, axes)
+
+        def gram_for(part: Indices) -> Callable[[DtwSvm], Gram]:
+            gram = gram_of(rows[part])
+            distances = Trajectories(paths[part]).distances(paths[part])
+            return lambda trial: gram(trial) * trial.trajectory_kernel(distances)
+
+        weights = [self.trajectory_weight] if self.trajectory_weight else _TRAJECTORY_WEIGHTS
+        to_try = {"trajectory_weight": weights, **candidates(self, rows)}
+        method, support, arrays = fit_machines(self, to_try, gram_for, classes, groups)
+        return method, {"support": rows[support], "axes": axes, "paths": paths[support], **arrays}
+
+    def trajectory_kernel(self, distances: Series) -> Gram:
+        """What multiplies the features' kernel, from the trajectories' DTW distances."""
+        return np.asarray(np.exp(-self.trajectory_weight * distances**2), np.float64)
 
     def check_groups(self, modality: Modality) -> None:
         """Refuse a choice of groups that leaves no features."""
-        if not self.groups or (modality == "face" and "raw" not in self.groups):
-            raise SettingError("groups needs at least one group, and faces have only raw")
+        if not self.groups or (modality == "face" and not {"raw", TRAJECTORY} & {*self.groups}):
+            raise SettingError("groups needs at least one, and faces have only raw and trajectory")
 
-    def describe(self, clip: Points, modality: Modality) -> list[tuple[Series, Series]]:
+    def describe(self, clip: Points, modality: Modality) -> list[Channels]:
         """The channels of each half-overlapping window in which the person can be seen."""
         length = frame_count(_WINDOW_S[modality])
         spare, points = len(clip) - length, self.points_used(modality)
@@ -135,6 +207,11 @@ class DtwSvmPredictor(Predictor[None]):
         count = len(method.features(raw, body, self.reference))
         check_shapes(arrays, scaling=(3, count))
         self.scaling, self.svm = arrays["scaling"].astype(np.float32), Svm(method, arrays, count)
+        self.trajectories = None
+        if TRAJECTORY in method.groups:
+            axes = (body.shape[1] or raw.shape[1], COMPONENTS)
+            check_shapes(arrays, axes=axes, paths=(len(arrays["support"]), FRAMES, COMPONENTS))
+            self.axes, self.trajectories = arrays["axes"], Trajectories(arrays["paths"])
 
     def predict_proba(
         self, clip: Clip, adaptation: None = None, *, learn: bool = True
@@ -143,7 +220,11 @@ class DtwSvmPredictor(Predictor[None]):
         if not windows:
             return None
         rows = np.array([self.method.features(*window, self.reference) for window in windows])
-        return np.asarray(self.svm.predict_proba(scale(rows, self.scaling)).mean(axis=0))
+        kernel: Gram | float = 1.0
+        if self.trajectories:
+            distances = self.trajectories.distances(to_trajectories(windows, self.axes))
+            kernel = self.method.trajectory_kernel(distances)
+        return np.asarray(self.svm.predict_proba(scale(rows, self.scaling), kernel).mean(axis=0))
 
 
 def _pieces(clips: Sequence[Clip], most: int) -> list[tuple[int, Points]]:

@@ -8,6 +8,8 @@ from numpy.typing import NDArray
 from emotion_perception.jit import kernel
 from emotion_perception.models.series import Series
 
+MEASURES = ("rate_of_change", "relative_movement", "smooth_jerk")
+
 _STILL = 1e-9
 
 

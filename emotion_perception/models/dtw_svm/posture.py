@@ -55,8 +55,9 @@ _LEGS = tuple(map(_rotations_of, both("leg")))
 _TORSO = _rotations_of("torso")
 (_HEAD_ROTATION,) = _rotations_of("head")
 _LEG_POINTS = tuple(_points_of(LIMBS[leg]) for leg in both("leg"))
-_SHOULDERS, _ELBOWS, _WRISTS, _HIPS, _KNEES, _ANKLES = (
-    _points_of(both(part)) for part in ("shoulder", "elbow", "wrist", "hip", "knee", "ankle")
+_SHOULDERS, _ELBOWS, _WRISTS, _HANDS, _HIPS, _KNEES, _ANKLES = (
+    _points_of(both(part))
+    for part in ("shoulder", "elbow", "wrist", "hand", "hip", "knee", "ankle")
 )
 _HEAD, _NECK, _PELVIS = _points_of(("head", "shoulder_center", "hip_center"))
 _COUNT = len(POSTURE_FEATURES)
@@ -78,8 +79,11 @@ def limb_rotations(rotations: Points) -> Points:
 
 
 @kernel
-def posture_features(body: Points, rotations: Points) -> Series:
-    """From points in the body frame and their rotations to (frames, 12). NaN without the limb."""
+def posture_features(body: Points, rotations: Points, by_hands: bool = True) -> Series:
+    """From points in the body frame and their rotations to (frames, 12). NaN without the limb.
+
+    Openness goes by the hands where they are known, or without `by_hands` by the wrists.
+    """
     features = np.empty((len(body), _COUNT), np.float32)
     for t in range(len(body)):
         at, turns = body[t], rotations[t]
@@ -101,7 +105,7 @@ def posture_features(body: Points, rotations: Points) -> Series:
         row[8] = v.distance(head, shoulders) / v.distance(shoulders, pelvis)
         row[9] = reach / 2 / max(_length(at, _KNEES[0], _KNEES[1]), _KNEES_TOUCHING)
         row[10] = shoulders[2] - pelvis[2]
-        row[11] = _openness(at, 0, 1.0) + _openness(at, 1, -1.0)
+        row[11] = _openness(at, 0, 1.0, by_hands) + _openness(at, 1, -1.0, by_hands)
     return features
 
 
@@ -135,10 +139,11 @@ def _difference(turns: Points, left: Rows, right: Rows) -> float:
 
 
 @kernel
-def _openness(at: Points, side: int, outward: float) -> float:
+def _openness(at: Points, side: int, outward: float, by_hands: bool) -> float:
     """0.5 with elbow and hand outside the shoulder, 0.25 with the elbow alone, else 0."""
     elbow = outward * (at[_ELBOWS[side], 0] - at[_SHOULDERS[side], 0])
-    hand = outward * (at[_WRISTS[side], 0] - at[_SHOULDERS[side], 0])
+    tips = _HANDS if by_hands and np.isfinite(at[_HANDS[side], 0]) else _WRISTS
+    hand = outward * (at[tips[side], 0] - at[_SHOULDERS[side], 0])
     if np.isnan(elbow + hand):
         return np.nan
     return 0.0 if elbow < 0 else 0.5 if hand >= 0 else 0.25

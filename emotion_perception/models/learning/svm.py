@@ -1,15 +1,18 @@
-"""A support vector machine with calibrated probabilities. libsvm trains it; NumPy runs it."""
+"""A support vector machine with calibrated probabilities. libsvm trains it; NumPy runs it.
+
+There is one machine for each pair of classes, as in libsvm and Weka.
+"""
 
 from __future__ import annotations
 
-import dataclasses
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import combinations
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from emotion_perception.errors import ModelError
 from emotion_perception.models.learning.selection import (
     Indices,
     Scores,
@@ -24,8 +27,15 @@ from emotion_perception.settings import Settings, setting
 
 S = TypeVar("S", bound="SvmSettings")
 
-_COSTS = (2.0, 0.5, 8.0)
-_WIDTHS = (0.6, 0.15, 1.2)
+Gram = NDArray[np.float64]
+"""A kernel's value for each pair of rows."""
+
+MAX_ROWS = 2500
+"""A Gram matrix grows with the square of its rows. More rows are dealt into parts of this size,
+whose machines are averaged, so time and memory grow in line with the rows."""
+
+_COSTS = (2.0, 8.0)
+_WIDTHS = (0.3, 0.15, 0.6)
 
 
 @dataclass(frozen=True)
@@ -34,85 +44,173 @@ class SvmSettings(Settings):
 
     kernel: str = setting("rbf", "The SVM's kernel", choices=("rbf", "linear", "polynomial"))
     degree: int = setting(2, "The polynomial kernel's degree", between=(1, 8))
+    coef0: float = setting(1.0, "The polynomial kernel's constant term", between=(0, 1e3))
     c: float = setting(0.0, "The SVM's C; 0 chooses it by cross-validation", between=(0, 1e6))
     gamma: float = setting(0.0, "The kernel's gamma; 0 chooses it likewise", between=(0, 1e3))
+    balanced: bool = setting(True, "Weight the classes so that all count the same")
+    decision: str = setting(
+        "least",
+        "A class's score: its least margin over the others, its votes, or the sum of its margins",
+        choices=("least", "votes", "sum"),
+    )
 
 
 def fit_svm(settings: S, rows: Series, classes: Indices, groups: Indices) -> tuple[S, Arrays]:
     """Learn from (rows, features). Returns the settings as chosen, and the arrays of an `Svm`."""
-    products, squares = rows @ rows.T, squared_norms(rows)
-    unit = 1 / max(float(squares.mean()), 1e-9)
+    chosen, support, arrays = fit_machines(
+        settings, candidates(settings, rows), lambda part: gram_of(rows[part]), classes, groups
+    )
+    return chosen, {"support": rows[support], **arrays}
+
+
+def candidates(settings: SvmSettings, rows: Series) -> dict[str, Sequence[float]]:
+    """The values of gamma and C to try on (rows, features), the likeliest first."""
+    unit = 1 / max(float(squared_norms(rows).mean()), 1e-3)
     widths = _WIDTHS if settings.kernel == "rbf" else (1.0,)
-    folds = list(inner_folds(classes, groups))
-    held_out = {}
-    for gamma in (settings.gamma,) if settings.gamma else (width * unit for width in widths):
-        trial = dataclasses.replace(settings, gamma=min(gamma, 1e3))
-        gram = _similarity(trial, products, squares, squares)
-        for c in (settings.c,) if settings.c else _COSTS:
-            scores = np.full((len(rows), classes.max() + 1), np.nan)
-            for train, test in folds:
-                support, weights, offsets = _solve(gram[np.ix_(train, train)], classes[train], c)
-                scores[test] = gram[np.ix_(test, train[support])] @ weights + offsets
-            held_out[dataclasses.replace(trial, c=c)] = scores
-    chosen, factor = choose(held_out, classes)
-    gram = _similarity(chosen, products, squares, squares)
-    support, weights, offsets = _solve(gram, classes, chosen.c)
-    learned: Arrays = {
-        "support": rows[support],
-        "weights": weights * factor,
-        "offsets": offsets * factor,
+    return {
+        "gamma": [settings.gamma] if settings.gamma else [width * unit for width in widths],
+        "c": [settings.c] if settings.c else _COSTS,
     }
-    return chosen, learned
+
+
+def gram_of(rows: Series) -> Callable[[SvmSettings], Gram]:
+    """The Gram matrix of (rows, features), as a function of the kernel's settings."""
+    products, squares = rows @ rows.T, squared_norms(rows)
+    return lambda settings: _kernel(settings, products, squares, squares)
+
+
+def fit_machines(
+    settings: S,
+    to_try: Mapping[str, Sequence[float]],
+    gram_for: Callable[[Indices], Callable[[S], Gram]],
+    classes: Indices,
+    groups: Indices,
+) -> tuple[S, Indices, Arrays]:
+    """Tune and train with any kernel. `gram_for` is like `gram_of`, but takes the rows' numbers.
+
+    Returns the settings as chosen, the support rows, and an `Svm`'s arrays but for `support`.
+    """
+    count, parts = classes.max() + 1, _parts(classes)
+    weights, offsets = np.zeros((len(classes), count)), np.zeros((count, count))
+    for part in parts:
+        gram = gram_for(part)
+        if part is parts[0]:
+            settings, factor = _tune(settings, to_try, gram, classes[part], groups[part])
+        machines = _solve(settings, gram(settings), classes[part])
+        weights[part] += machines.weights / len(parts)
+        offsets += machines.offsets / len(parts)
+    support = np.flatnonzero(weights.any(axis=1))
+    weights, classes = weights[support], classes[support]
+    if settings.decision == "sum":
+        summed = np.eye(count)[classes] * weights.sum(axis=1, keepdims=True) - weights
+        return settings, support, {"weights": summed * factor, "offsets": offsets.sum(1) * factor}
+    arrays = {"weights": weights, "offsets": offsets, "classes": classes}
+    return settings, support, {**arrays, "factor": np.array([factor])}
 
 
 class Svm:
     """A trained machine."""
 
     def __init__(self, settings: SvmSettings, arrays: Arrays, features: int) -> None:
-        check_shapes(
-            arrays, support=("n", features), weights=("n", "classes"), offsets=("classes",)
-        )
-        self._settings = settings
+        shapes: dict[str, tuple[int | str, ...]] = {"offsets": ("classes",)}
+        if settings.decision != "sum":
+            shapes = {"offsets": ("classes", "classes"), "classes": ("n",), "factor": (1,)}
+        check_shapes(arrays, support=("n", features), weights=("n", "classes"), **shapes)
+        if "classes" in shapes and not set(arrays["classes"]) <= set(range(len(arrays["offsets"]))):
+            raise ModelError("a support vector has no label")
+        self._settings, self._arrays = settings, arrays
         self._support = arrays["support"].astype(np.float32, copy=False)
         self._squares = squared_norms(self._support)
-        self._weights, self._offsets = arrays["weights"], arrays["offsets"]
 
-    def predict_proba(self, rows: Series) -> Probabilities:
-        """From (rows, features) to (rows, classes)."""
-        products = rows @ self._support.T
-        gram = _similarity(self._settings, products, squared_norms(rows), self._squares)
-        return softmax(gram @ self._weights + self._offsets)
+    def predict_proba(self, rows: Series, other_kernel: Gram | float = 1.0) -> Probabilities:
+        """From (rows, features) to (rows, classes). `other_kernel` multiplies its own."""
+        settings, arrays = self._settings, self._arrays
+        gram = _kernel(settings, rows @ self._support.T, squared_norms(rows), self._squares)
+        gram *= other_kernel
+        if settings.decision == "sum":
+            return softmax(gram @ arrays["weights"] + arrays["offsets"])
+        machines = _Machines(arrays["weights"], arrays["offsets"], arrays["classes"])
+        return softmax(arrays["factor"] * machines.scores(gram, settings.decision))
 
 
-def _similarity(settings: SvmSettings, products: Series, left: Scores, right: Scores) -> Scores:
+class _Machines(NamedTuple):
+    weights: Scores
+    """(rows, classes): each row's dual coefficient in the machine of its class against another."""
+    offsets: Scores
+    """(classes, classes): the intercept of each class against each other."""
+    classes: Indices
+    """(rows,)"""
+
+    def scores(self, gram: Gram, decision: str) -> Scores:
+        """From the kernel's values (queries, rows) to (queries, classes)."""
+        count = len(self.offsets)
+        members = self.classes == np.arange(count)[:, None]
+        pulls = np.stack([gram[:, own] @ self.weights[own] for own in members], axis=1)
+        margins = pulls - pulls.swapaxes(1, 2) + self.offsets
+        if decision == "sum":
+            return np.asarray(margins.sum(axis=2))
+        least = margins.min(axis=2, where=~np.eye(count, dtype=bool), initial=np.inf)
+        if decision == "least":
+            return np.asarray(least)
+        # The margin only breaks ties, and grades the probabilities.
+        return np.asarray((margins > 0).sum(axis=2) + np.tanh(least) / 2)
+
+
+def _parts(classes: Indices) -> list[Indices]:
+    """Deal the rows into parts of about `MAX_ROWS` at most. Each has rows of every class."""
+    count = -(-len(classes) // MAX_ROWS)
+    members = [np.flatnonzero(classes == index) for index in range(classes.max() + 1)]
+    return [
+        np.sort(np.concatenate([own[part % len(own) :: count] for own in members]))
+        for part in range(count)
+    ]
+
+
+def _tune(
+    settings: S,
+    to_try: Mapping[str, Sequence[float]],
+    gram: Callable[[S], Gram],
+    classes: Indices,
+    groups: Indices,
+) -> tuple[S, float]:
+    """Choose one setting after another in inner folds. Also returns the softmax's factor."""
+    folds, held_out = list(inner_folds(classes, groups)), {}
+    settings = settings.updated({name: values[0] for name, values in to_try.items()})
+    for name, values in to_try.items():
+        trials = [settings.updated({name: value}) for value in values]
+        for trial in (trial for trial in trials if trial not in held_out):
+            matrix = gram(trial)
+            held_out[trial] = np.full((len(classes), classes.max() + 1), np.nan)
+            for train, test in folds:
+                machines = _solve(trial, matrix[np.ix_(train, train)], classes[train])
+                held_out[trial][test] = machines.scores(matrix[np.ix_(test, train)], trial.decision)
+        settings, factor = choose({trial: held_out[trial] for trial in trials}, classes)
+    return settings, factor
+
+
+def _kernel(settings: SvmSettings, products: Series, left: Scores, right: Scores) -> Gram:
     """The kernel's values, from the dot `products` of two sets of rows and their squared norms."""
     if settings.kernel == "rbf":
         squares = np.maximum(left[:, None] + right - 2 * products, 0)
         return np.asarray(np.exp(-settings.gamma * squares))
     scaled = settings.gamma * products.astype(np.float64)
-    return scaled if settings.kernel == "linear" else np.asarray((scaled + 1) ** settings.degree)
+    if settings.kernel == "linear":
+        return scaled
+    return np.asarray((scaled + settings.coef0) ** settings.degree)
 
 
-def _solve(
-    gram: NDArray[np.float64], classes: Indices, c: float
-) -> tuple[Indices, NDArray[np.float64], NDArray[np.float64]]:
-    """Train one machine per pair of classes, and sum each class's margins over its rivals.
-
-    Returns the support rows, their weights (support, classes) and the offsets (classes,).
-    """
+def _solve(settings: SvmSettings, gram: Gram, classes: Indices) -> _Machines:
     import sklearn
     from sklearn.svm import SVC
 
+    class_weight = "balanced" if settings.balanced else None
     with sklearn.config_context(assume_finite=True, skip_parameter_validation=True):
-        machine = SVC(C=c, kernel="precomputed", class_weight="balanced").fit(gram, classes)
+        svc = SVC(C=settings.c, kernel="precomputed", class_weight=class_weight).fit(gram, classes)
     count = classes.max() + 1
+    weights, offsets = np.zeros((len(classes), count)), np.zeros((count, count))
+    # libsvm lists a row's coefficients by rival, and skips the row's own class.
+    places = np.arange(count - 1)[:, None]
+    weights[svc.support_, places + (places >= classes[svc.support_])] = abs(svc.dual_coef_)
     # With two classes, scikit-learn turns libsvm's signs around.
-    sign = -1 if count == 2 else 1
-    owners = classes[machine.support_]
-    weights, offsets = np.zeros((len(owners), count)), np.zeros(count)
-    for (a, b), offset in zip(combinations(range(count), 2), machine.intercept_, strict=True):
-        pair = np.select([owners == a, owners == b], machine.dual_coef_[[b - 1, a]])
-        for side, direction in ((a, sign), (b, -sign)):
-            weights[:, side] += direction * pair
-            offsets[side] += direction * offset
-    return machine.support_, weights, offsets
+    offsets[np.triu_indices(count, 1)] = -svc.intercept_ if count == 2 else svc.intercept_
+    return _Machines(weights, offsets - offsets.T, classes)

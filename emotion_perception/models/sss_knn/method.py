@@ -23,7 +23,8 @@ from emotion_perception.models.method import (
 from emotion_perception.models.predictor import Predictor, Probabilities, Stream
 from emotion_perception.models.series import Series
 from emotion_perception.models.sss_knn.centring import Centring
-from emotion_perception.models.sss_knn.features import Sss, fit_sss
+from emotion_perception.models.sss_knn.features import Sss, SssSettings, fit_sss
+from emotion_perception.models.sss_knn.levels import Levels
 from emotion_perception.models.sss_knn.neighbours import (
     Neighbours,
     NeighbourSettings,
@@ -37,27 +38,48 @@ from emotion_perception.settings import setting
 _FRAMES_PER_VERDICT = 3
 """A clip is classified at the pace of the live stream, not at each frame."""
 
+_COST_PENALTY = 30.0
+"""Beside levels, costs are shrunk this much more: they tell people apart, and are many."""
+
+_LIVE = "live_"
+"""Begins the names of the arrays with which a forward model matches backward."""
+
 
 @dataclass(frozen=True)
-class SssKnn(SvmSettings, NeighbourSettings, Method):
+class SssKnn(SvmSettings, NeighbourSettings, SssSettings, Method):
     """Classifies each frame by how well the motion that led up to it matches each template."""
 
     name: ClassVar = "sss_knn"
     made_for: ClassVar[Modality] = "face"
 
-    points: tuple[str, ...] = setting(
-        (), "The named points; none means the 18 FACS points, or the upper body"
+    scaling: str = setting(
+        "standard", "Features get mean 0 and deviation 1, or not", choices=("standard", "none")
     )
-    templates: int = setting(5, "Templates for each stream", between=(1, 50))
     classifier: str = setting("knn", "What classifies the features", choices=("knn", "svm"))
     adapt: bool = setting(True, "With the learned distance, take each person's own centre off")
     max_frames: int = setting(2400, "The most training frames to keep", between=(20, 100_000))
 
-    presets: ClassVar = {"paper": {"k": 1, "distance": "plain"}}
+    presets: ClassVar = {
+        "paper": {
+            **{"matching": "forward", "costs": "plain", "levels": False, "scaling": "none"},
+            **{"distance": "plain", "k": 1, "scoring": "votes", "adapt": False, "max_frames": 1200},
+            **{"balanced": False, "decision": "votes"},
+        }
+    }
+    former_settings: ClassVar = {"levels": False, "decision": "sum"}
+
+    @property
+    def note(self) -> str:
+        if self.matching == "backward":
+            return ""
+        return (
+            "Whole clips are matched forward. Live and in annotate, later frames are not known, "
+            "so it matches backward: measure that with evaluate --live."
+        )
 
     def sweep(self, modality: Modality) -> Sequence[Mapping[str, Any]]:
         return [
-            *({"classifier": "knn", "distance": "plain", "k": k} for k in range(1, 11)),
+            *({"classifier": "knn", "k": k} for k in range(1, 11)),
             *({"classifier": "svm", "kernel": kernel} for kernel in ("linear", "rbf")),
             *({"classifier": "svm", "kernel": "polynomial", "degree": degree} for degree in (2, 3)),
         ]
@@ -67,52 +89,102 @@ class SssKnn(SvmSettings, NeighbourSettings, Method):
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
         frames = _spread_frames(examples, self.max_frames)
-        dictionary, rows = self._extract(examples, frames)
         owners = np.repeat(np.arange(len(frames)), [len(kept) for kept in frames])
-        method, arrays = self._fit_classifier(
-            rows, examples.classes[owners], examples.groups[owners]
-        )
-        points = self.points_used(examples.modality)
-        return dataclasses.replace(method, points=points), dictionary | arrays
+        classes, groups = examples.classes[owners], examples.groups[owners]
+        method = dataclasses.replace(self, points=self.points_used(examples.modality))
+        dictionary = self._fit_dictionary(examples)
+        rows = self._rows(examples, dictionary, frames)
+        method, arrays = method._fit_classifier(rows, classes, groups, examples.modality)
+        if self.matching == "forward":
+            rows = method.backward()._rows(examples, dictionary, frames)
+            _, live = method._fit_classifier(rows, classes, groups, examples.modality)
+            arrays |= {_LIVE + name: array for name, array in live.items()}
+        return method, dictionary | arrays
+
+    def backward(self) -> SssKnn:
+        """The same method as it runs live."""
+        return dataclasses.replace(self, matching="backward")
 
     def predictor(self, modality: Modality, arrays: Arrays) -> SssKnnPredictor:
         return SssKnnPredictor(self, modality, arrays)
 
     def frame_features(self, examples: Examples, frames: Sequence[Indices]) -> Series:
-        return self._extract(examples, frames)[1]
+        return self._rows(examples, self._fit_dictionary(examples), frames)
 
-    def fit_frames(self, features: Series, classes: Indices) -> FramePredictor:
-        method, arrays = self._fit_classifier(features, classes, np.arange(len(classes)))
-        scaling, classifier = method.prepare(arrays, features.shape[1])
-        return lambda rows: classifier.predict_proba(scale(rows, scaling))
+    def fit_frames(self, features: Series, classes: Indices, modality: Modality) -> FramePredictor:
+        method, arrays = self._fit_classifier(features, classes, np.arange(len(classes)), modality)
+        return FrameClassifier(method, arrays, features.shape[1]).predict_proba
 
-    def _extract(self, examples: Examples, frames: Sequence[Indices]) -> tuple[Arrays, Series]:
-        streams = Streams(examples.modality, self.points_used(examples.modality))
+    def sss(self, modality: Modality, arrays: Arrays) -> Sss:
+        """Check a template dictionary, and prepare it for matching."""
+        streams = self._streams(modality)
+        count = len(streams.pairs)
+        check_shapes(arrays, templates=(count, "groups", "frames"), lengths=(count, "groups"))
+        templates, lengths = arrays["templates"].astype(np.float32), arrays["lengths"].astype(int)
+        if lengths.min() < 1 or lengths.max() > templates.shape[2]:
+            raise ModelError("its templates have impossible lengths")
+        return Sss(self, streams, templates, lengths)
+
+    def _streams(self, modality: Modality) -> Streams:
+        return Streams(modality, self.points_used(modality))
+
+    def _fit_dictionary(self, examples: Examples) -> Arrays:
         clips = [clip.positions for clip in examples.clips]
-        templates, lengths = fit_sss(streams, clips, self.templates)
-        sss = Sss(streams, templates, lengths)
-        rows = [
-            sss.features(sss.start(), clip[: kept[-1] + 1])[kept]
-            for clip, kept in zip(clips, frames, strict=True)
-            if len(kept)
-        ]
-        return {"templates": templates, "lengths": lengths}, np.concatenate(rows)
+        templates, lengths = fit_sss(self._streams(examples.modality), clips, self.templates)
+        return {"templates": templates, "lengths": lengths}
+
+    def _rows(self, examples: Examples, dictionary: Arrays, frames: Sequence[Indices]) -> Series:
+        sss = self.sss(examples.modality, dictionary)
+        clips = zip(examples.clips, frames, strict=True)
+        return np.concatenate([sss.of_clip(clip.positions, at) for clip, at in clips if len(at)])
 
     def _fit_classifier(
-        self, rows: Series, classes: Indices, groups: Indices
+        self, rows: Series, classes: Indices, groups: Indices, modality: Modality
     ) -> tuple[SssKnn, Arrays]:
-        scaling = fit_scaling(rows)
-        rows = scale(rows, scaling)
+        scaling = fit_scaling(rows, self.scaling)
+        rows = scale(rows, scaling, clip=self.scaling != "none")
         if self.classifier == "svm":
             method, arrays = fit_svm(self, rows, classes, groups)
         else:
-            method, arrays = fit_neighbours(self, rows, classes, groups)
+            penalties = np.zeros(rows.shape[1])
+            if self.levels:
+                penalties[: -Levels(self._streams(modality).pairs).size] = _COST_PENALTY
+            method, arrays = fit_neighbours(self, rows, classes, groups, penalties)
         return method, {"scaling": scaling, **arrays}
 
-    def prepare(self, arrays: Arrays, count: int) -> tuple[Series, Svm | Neighbours]:
-        check_shapes(arrays, scaling=(3, count))
-        kind = Svm if self.classifier == "svm" else Neighbours
-        return arrays["scaling"].astype(np.float32), kind(self, arrays, count)
+
+class FrameClassifier:
+    """From frames' features, as `Sss` gives them, to probabilities."""
+
+    def __init__(self, method: SssKnn, arrays: Arrays, features: int) -> None:
+        check_shapes(arrays, scaling=(3, features))
+        self._scaling, self._clip = arrays["scaling"].astype(np.float32), method.scaling != "none"
+        self._model = (Svm if method.classifier == "svm" else Neighbours)(method, arrays, features)
+        self._usual: tuple[Series, float] | None = None
+        if method.adapt and method.distance == "learned" and method.classifier == "knn":
+            self._usual = arrays["rows"].mean(axis=0), float(arrays["rows"].var(axis=0).sum())
+
+    def new_centring(self) -> Centring | None:
+        return Centring(*self._usual) if self._usual else None
+
+    def predict_proba(
+        self, features: Series, centring: Centring | None = None, *, learn: bool = True
+    ) -> Probabilities:
+        """From (frames, features) to (frames, labels)."""
+        rows = scale(features, self._scaling, clip=self._clip)
+        if centring and isinstance(self._model, Neighbours):
+            rows = centring.centred(self._model.project(rows), remember=learn)
+            return self._model.predict_projected(rows)
+        return self._model.predict_proba(rows)
+
+    def mean_proba(
+        self, features: Series, centring: Centring | None, learn: bool
+    ) -> Probabilities | None:
+        """The mean probabilities of those rows of (frames, features) that show the person."""
+        seen = features[np.isfinite(features).any(axis=1)]
+        if not len(seen):
+            return None
+        return np.asarray(self.predict_proba(seen, centring, learn=learn).mean(axis=0))
 
 
 def _spread_frames(examples: Examples, most: int) -> list[Indices]:
@@ -134,42 +206,27 @@ class SssKnnPredictor(Predictor[Centring]):
     """A fitted `SssKnn`."""
 
     def __init__(self, method: SssKnn, modality: Modality, arrays: Arrays) -> None:
-        streams = Streams(modality, method.points_used(modality))
-        count = len(streams.pairs)
-        check_shapes(arrays, templates=(count, "groups", "frames"), lengths=(count, "groups"))
-        templates, lengths = arrays["templates"].astype(np.float32), arrays["lengths"].astype(int)
-        if lengths.min() < 1 or lengths.max() > templates.shape[2]:
-            raise ModelError("its templates have impossible lengths")
-        self.sss = Sss(streams, templates, lengths)
-        self.scaling, self.classifier = method.prepare(arrays, lengths.size)
-        self._usual: tuple[Series, float] | None = None
-        if method.adapt and method.distance == "learned" and method.classifier == "knn":
-            self._usual = arrays["rows"].mean(axis=0), float(arrays["rows"].var(axis=0).sum())
+        self.sss = method.sss(modality, arrays)
+        self.classifier = FrameClassifier(method, arrays, self.sss.size)
+        self.live = self
+        if method.matching == "forward":
+            own = {name.removeprefix(_LIVE): a for name, a in arrays.items() if _LIVE in name}
+            dictionary = {name: arrays[name] for name in ("templates", "lengths")}
+            self.live = SssKnnPredictor(method.backward(), modality, dictionary | own)
 
     def new_adaptation(self) -> Centring | None:
-        return Centring(*self._usual) if self._usual else None
+        # A centre learned from forward features would not fit the backward ones.
+        return self.classifier.new_centring() if self.live is self else None
 
     def predict_proba(
         self, clip: Clip, adaptation: Centring | None = None, *, learn: bool = True
     ) -> Probabilities | None:
-        features = self.sss.features(self.sss.start(), clip.positions)
-        return self.mean_proba(features[::-_FRAMES_PER_VERDICT], adaptation, learn)
+        frames = np.arange(len(clip))[::-_FRAMES_PER_VERDICT]
+        features = self.sss.of_clip(clip.positions, frames)
+        return self.classifier.mean_proba(features, adaptation, learn)
 
     def stream(self, adaptation: Centring | None = None, *, learn: bool = True) -> Stream:
-        return _SssStream(self, adaptation, learn)
-
-    def mean_proba(
-        self, features: Series, centring: Centring | None, learn: bool
-    ) -> Probabilities | None:
-        """The mean probabilities of those rows of (frames, features) that show the person."""
-        seen = features[np.isfinite(features).any(axis=1)]
-        if not len(seen):
-            return None
-        rows = scale(seen, self.scaling)
-        if centring and isinstance(self.classifier, Neighbours):
-            rows = centring.centred(self.classifier.project(rows), remember=learn)
-            return np.asarray(self.classifier.predict_projected(rows).mean(axis=0))
-        return np.asarray(self.classifier.predict_proba(rows).mean(axis=0))
+        return _SssStream(self.live, adaptation, learn)
 
 
 class _SssStream:
@@ -179,7 +236,7 @@ class _SssStream:
         self._latest = np.empty((0, 0), np.float32)
 
     def update(self, clip: Clip) -> None:
-        self._latest = self._predictor.sss.features(self._state, clip.positions)[-1:]
+        self._latest = self._predictor.sss.update(self._state, clip.positions)[-1:]
 
     def predict_proba(self) -> Probabilities | None:
-        return self._predictor.mean_proba(self._latest, self._centring, self._learn)
+        return self._predictor.classifier.mean_proba(self._latest, self._centring, self._learn)

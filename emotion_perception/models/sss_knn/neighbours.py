@@ -1,15 +1,13 @@
-"""k nearest neighbours, with graded probabilities even at k = 1.
-
-A class's score is minus the mean distance to its own k nearest rows. At k = 1 the most probable
-class is therefore that of the nearest row.
-"""
+"""k nearest neighbours, with calibrated probabilities."""
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from emotion_perception.errors import ModelError
 from emotion_perception.models.learning.selection import (
@@ -25,7 +23,7 @@ from emotion_perception.models.series import Series, squared_norms
 from emotion_perception.settings import Settings, setting
 
 _KS = (1, 3, 10, 30)
-_SHRINKAGE = 0.1
+_SHRINKAGES = (0.3, 0.03, 3.0)
 _SAMPLE_ROWS = 2000
 
 
@@ -39,35 +37,65 @@ class NeighbourSettings(Settings):
         "Measured along the directions that part the classes best, or plainly over all features",
         choices=("learned", "plain"),
     )
+    shrinkage: float = setting(
+        0.0, "How far the learned distance leans to the plain one; 0 chooses it", between=(0, 1e3)
+    )
+    scoring: str = setting(
+        "distance",
+        "A class scores by the mean distance to its own k nearest, or the k nearest of all vote",
+        choices=("distance", "votes"),
+    )
 
 
 S = TypeVar("S", bound=NeighbourSettings)
 
 
 def fit_neighbours(
-    settings: S, rows: Series, classes: Indices, groups: Indices
+    settings: S, rows: Series, classes: Indices, groups: Indices, penalties: ArrayLike = 0
 ) -> tuple[S, Arrays]:
-    """Store (rows, features). Returns the settings as chosen, and the arrays of a `Neighbours`."""
+    """Store (rows, features). Returns the settings as chosen, and the arrays of a `Neighbours`.
+
+    `penalties` (features,) add to the shrinkage of features that deserve less trust.
+    """
     ks = (settings.k,) if settings.k else _KS
-    held_out = {k: np.full((len(rows), classes.max() + 1), np.nan) for k in ks}
+    fixed = settings.shrinkage or settings.distance == "plain"
+    trials = [settings] if fixed else [replace(settings, shrinkage=s) for s in _SHRINKAGES]
+    shape = len(rows), classes.max() + 1
+    held_out = {replace(trial, k=k): np.full(shape, np.nan) for trial in trials for k in ks}
     for train, test in inner_folds(classes, groups):
         test = test[:: max(1, len(rows) // _SAMPLE_ROWS)]
-        inner = Neighbours(settings, _store(settings, rows[train], classes[train]), rows.shape[1])
-        distances = inner.distances(inner.project(rows[test]), max(ks))
-        for k in ks:
-            held_out[k][test] = _scores(distances[..., :k])
-    k, factor = choose(held_out, classes)
-    return replace(settings, k=k), _store(settings, rows, classes, factor)
+        stored = _stored(trials, rows[train], classes[train], penalties)
+        for trial, arrays in zip(trials, stored, strict=True):
+            inner = Neighbours(trial, arrays, rows.shape[1])
+            distances = inner.distances(inner.project(rows[test]), max(ks))
+            for k in ks:
+                held_out[replace(trial, k=k)][test] = _scores(distances[..., :k], trial.scoring)
+    chosen, factor = choose(held_out, classes)
+    (arrays,) = _stored([chosen], rows, classes, penalties)
+    return chosen, arrays | {"factor": np.array([factor])}
 
 
-def _store(
-    settings: NeighbourSettings, rows: Series, classes: Indices, factor: float = 1
-) -> Arrays:
-    arrays: Arrays = {"rows": rows, "classes": classes, "factor": np.array([factor])}
-    if settings.distance == "learned":
-        arrays["view"] = _discriminants(rows, classes)
-        arrays["rows"] = rows @ arrays["view"]
-    return arrays
+def _stored(
+    trials: Sequence[NeighbourSettings], rows: Series, classes: Indices, penalties: ArrayLike
+) -> Iterator[Arrays]:
+    """The arrays for each of these settings, which differ only in their shrinkage.
+
+    A learned distance is measured along Fisher's directions (features, classes - 1), where what
+    differs between people and moments of one class counts the least.
+    """
+    arrays: Arrays = {"rows": rows, "classes": classes, "factor": np.ones(1)}
+    if trials[0].distance == "plain":
+        yield arrays
+        return
+    means = np.array([rows[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
+    residuals, contrasts = rows - means[classes], (means[1:] - means[0]).T
+    scatter = residuals.T @ residuals / len(rows)
+    for trial in trials:
+        ridge = np.diag(np.full(len(scatter), trial.shrinkage) + penalties)
+        directions = np.linalg.solve(scatter + ridge, contrasts)
+        spreads, turns = np.linalg.eigh(contrasts.T @ directions)
+        view = np.asarray(directions @ turns / np.sqrt(spreads.clip(min=1e-9)), np.float32)
+        yield arrays | {"view": view, "rows": rows @ view}
 
 
 class Neighbours:
@@ -82,9 +110,13 @@ class Neighbours:
         if not np.array_equal(present := np.unique(classes), np.arange(len(present))):
             raise ModelError("one of its labels has no stored frames")
         self._view = arrays["view"].astype(np.float32) if learned else None
-        self._rows = [arrays["rows"][classes == index].astype(np.float32) for index in present]
+        # Distances come from dot products, which lose digits far from the origin.
+        self._origin = arrays["rows"].mean(axis=0, dtype=np.float32)
+        rows = arrays["rows"].astype(np.float32) - self._origin
+        self._rows = [rows[classes == index] for index in present]
         self._squares = [squared_norms(rows) for rows in self._rows]
         self._k, self._factor = max(settings.k, 1), float(arrays["factor"][0])
+        self._scoring = settings.scoring
 
     def predict_proba(self, rows: Series) -> Probabilities:
         """From (rows, features) to (rows, classes)."""
@@ -95,10 +127,11 @@ class Neighbours:
         return rows if self._view is None else rows @ self._view
 
     def predict_projected(self, queries: Series) -> Probabilities:
-        return softmax(self._factor * _scores(self.distances(queries, self._k)))
+        return softmax(self._factor * _scores(self.distances(queries, self._k), self._scoring))
 
     def distances(self, queries: Series, k: int) -> Scores:
         """To each class's k nearest rows: (queries, classes, k), rising. inf where it has fewer."""
+        queries = queries - self._origin
         squares = np.full((len(queries), len(self._rows), k), np.inf)
         for index, (rows, norms) in enumerate(zip(self._rows, self._squares, strict=True)):
             partial, count = norms - 2 * (queries @ rows.T), min(k, len(rows))
@@ -106,23 +139,14 @@ class Neighbours:
         return np.asarray(np.sqrt((squares + squared_norms(queries)[:, None, None]).clip(min=0)))
 
 
-def _discriminants(rows: Series, classes: Indices) -> Series:
-    """Fisher's directions (features, classes - 1) for standardised rows, with shrinkage.
-
-    Along them, what differs between people and moments of one class counts the least.
-    """
-    means = np.array([rows[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
-    residuals = rows - means[classes]
-    scatter = (residuals.T @ residuals) / len(rows) + _SHRINKAGE * np.eye(rows.shape[1])
-    contrasts = (means[1:] - means[0]).T
-    directions = np.linalg.solve(scatter, contrasts)
-    spreads, turns = np.linalg.eigh(contrasts.T @ directions)
-    return np.asarray(directions @ turns / np.sqrt(spreads.clip(min=1e-9)), np.float32)
-
-
-def _scores(distances: Scores) -> Scores:
+def _scores(distances: Scores, scoring: str) -> Scores:
     """From (rows, classes, k), with inf where a class has fewer rows, to (rows, classes)."""
-    found = np.isfinite(distances)
+    found, k = np.isfinite(distances), distances.shape[2]
+    if scoring == "votes":
+        nearest = distances.reshape(len(distances), -1).argsort(axis=1, kind="stable")[:, :k] // k
+        # Between equal votes, the nearest neighbour among them decides.
+        votes = np.ones(k) + 0.5 ** np.arange(k) / 100
+        return np.asarray(votes @ np.eye(distances.shape[1])[nearest])
     means = distances.sum(axis=2, where=found, dtype=np.float64) / found.sum(axis=2)
     # In proportion to the nearest, so that a row far from every class gets no more confidence.
     return np.asarray(-means / (means.mean(axis=1, keepdims=True) + 1e-12))

@@ -19,19 +19,30 @@ from emotion_perception.points.frames import Points
 class SssFeatures(ClipTransformer):
     """Chanthaphan et al.'s features, averaged over each clip. The parameters are `sss_knn`'s."""
 
-    def __init__(self, points: Sequence[str] = (), templates: int = SssKnn.templates) -> None:
+    def __init__(
+        self,
+        points: Sequence[str] = (),
+        templates: int = SssKnn.templates,
+        matching: str = SssKnn.matching,
+        costs: str = SssKnn.costs,
+        levels: bool = False,
+    ) -> None:
         self.points = points
         self.templates = templates
+        self.matching = matching
+        self.costs = costs
+        self.levels = levels
 
     def per_frame(self, clip: ArrayLike) -> Series:
-        """One clip's features as they would come live: (frames, features), unscaled."""
+        """One clip's features: (frames, features), unscaled."""
         check_is_fitted(self)
-        return self.sss_.features(self.sss_.start(), self._checked(clip))
+        points = self._checked(clip)
+        return self.sss_.of_clip(points, np.arange(len(points)))
 
     def _learn(self, clips: Sequence[Points]) -> None:
         method = SssKnn().updated(self.get_params())
         streams = Streams(self.modality_, method.points_used(self.modality_))
-        self.sss_ = Sss(streams, *fit_sss(streams, clips, method.templates))
+        self.sss_ = Sss(method, streams, *fit_sss(streams, clips, method.templates))
 
     def _row(self, clip: Points) -> Series:
         return np.asarray(

@@ -129,7 +129,7 @@ HEAD = np.array((0, 1.36, 0))
         ("body_lean", {"lean_deg": -30}, -0.5),
         ("body_openness", {"arms_out_deg": 45}, 1),
         ("body_openness", {"arms_out_deg": (45, -20)}, 0.5),
-        ("body_openness", {"arms_out_deg": 10, "elbows_deg": 179}, 1),
+        ("body_openness", {"arms_out_deg": 10, "elbows_deg": 179}, 0.5),
         ("body_openness", {"arms_out_deg": -20}, 0),
     ],
 )
@@ -139,7 +139,14 @@ def test_posture_features_of_known_poses(feature, angles, value):
 
 def test_an_elbow_out_with_the_hand_in_is_half_open():
     pose = upright(arms_out_deg=45)
-    pose[0, JOINT["wrist_left"], 0] = 0
+    pose[0, JOINT["hand_left"], 0] = 0
+    assert posture_features(pose, hierarchical_rotations(pose))[0, -1] == 0.75
+    assert posture_features(pose, hierarchical_rotations(pose), False)[0, -1] == 1
+
+
+def test_without_hands_the_wrists_show_openness():
+    pose = upright(arms_out_deg=45)
+    pose[0, JOINT["hand_left"]], pose[0, JOINT["wrist_left"], 0] = np.nan, 0
     assert posture_features(pose, hierarchical_rotations(pose))[0, -1] == 0.75
 
 

@@ -4,6 +4,7 @@ from scipy.special import softmax
 from sklearn.datasets import make_blobs
 from sklearn.svm import SVC
 
+from emotion_perception.models.learning import svm
 from emotion_perception.models.learning.scaling import fit_scaling, scale
 from emotion_perception.models.learning.selection import calibrate, deal_folds
 from emotion_perception.models.learning.svm import Svm, SvmSettings, fit_svm
@@ -17,11 +18,14 @@ def blobs(classes, count=90, features=5, spread=5):
     return rows[:count], labels[:count], rows[count:], labels[count:]
 
 
+@pytest.mark.parametrize("decision", ["sum", "least", "votes"])
 @pytest.mark.parametrize("classes", [2, 4])
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "polynomial"])
-def test_the_svms_odds_follow_scikit_learns_margins(kernel, classes):
+def test_the_svms_odds_follow_scikit_learns_margins(kernel, classes, decision):
     rows, labels, queries, _ = blobs(classes)
-    settings = SvmSettings(kernel, degree=3, c=2, gamma=1 if kernel == "linear" else 0.1)
+    settings = SvmSettings(
+        kernel, degree=3, c=2, gamma=1 if kernel == "linear" else 0.1, decision=decision
+    )
     _, arrays = fit_svm(settings, rows, labels, np.arange(len(rows)))
     odds = np.log(Svm(settings, arrays, 5).predict_proba(queries))
     oracle = SVC(
@@ -34,8 +38,30 @@ def test_the_svms_odds_follow_scikit_learns_margins(kernel, classes):
     margins = np.zeros((len(queries), classes, classes))
     first, second = np.triu_indices(classes, 1)
     margins[:, first, second] = pairs
-    scores = margins.sum(axis=2) - margins.sum(axis=1)
+    margins[:, second, first] = -pairs
+    least = (margins + np.diag([np.inf] * classes)).min(axis=2)
+    scores = {
+        "sum": margins.sum(axis=2),
+        "least": least,
+        "votes": (margins > 0).sum(axis=2) + np.tanh(least) / 2,
+    }[decision]
+    scores -= scores.mean(axis=1, keepdims=True)
     assert np.corrcoef((odds - odds.mean(1, keepdims=True)).ravel(), scores.ravel())[0, 1] > 0.9999
+
+
+def test_rows_beyond_one_gram_matrix_are_all_learned_from_in_parts(monkeypatch):
+    rows, labels, queries, _ = blobs(3, count=300, spread=3)
+    labels[0] = 3
+    settings, sizes, fit = SvmSettings(c=2, gamma=0.2), [], SVC.fit
+    whole = Svm(*fit_svm(settings, rows, labels, np.arange(300)), 5).predict_proba(queries)
+    monkeypatch.setattr(svm, "MAX_ROWS", 100)
+    monkeypatch.setattr(SVC, "fit", lambda own, x, y: sizes.append(len(x)) or fit(own, x, y))
+
+    parts = Svm(*fit_svm(settings, rows, labels, np.arange(300)), 5).predict_proba(queries)
+
+    assert max(sizes) <= 100 + 4
+    assert sum(sizes[-3:]) == 300 + 2  # The one row of the last class is in each part.
+    assert np.mean(parts.argmax(axis=1) == whole.argmax(axis=1)) > 0.95
 
 
 def test_calibration_recovers_the_factor_that_made_the_labels():

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy.spatial.transform import Rotation
 
 from emotion_perception.errors import SettingError
-from emotion_perception.models.sss_knn.features import Sss, fit_sss
+from emotion_perception.models.sss_knn.features import Sss, SssSettings, fit_sss
 from emotion_perception.models.sss_knn.spring import Spring
 from emotion_perception.models.sss_knn.streams import DEFAULT_POINTS, Streams, skeleton
 from emotion_perception.models.sss_knn.templates import build_templates, stream_distances
@@ -20,7 +20,7 @@ FACE = Streams("face", DEFAULT_POINTS["face"])
 @pytest.fixture(scope="module")
 def sss():
     clips = [clip.positions for clip in acting.examples("face").clips]
-    return Sss(FACE, *fit_sss(FACE, clips, 5))
+    return Sss(SssSettings(levels=False), FACE, *fit_sss(FACE, clips, 5))
 
 
 def noise(seed, *shape):
@@ -29,7 +29,7 @@ def noise(seed, *shape):
 
 def test_18_points_give_153_streams_and_765_features(sss):
     assert (len(DEFAULT_POINTS["face"]), len(FACE.pairs)) == (18, 153)
-    assert sss.features(sss.start(), acting.clip("face", "sad").positions[:2]).shape == (2, 765)
+    assert sss.update(sss.start(), acting.clip("face", "sad").positions[:2]).shape == (2, 765)
 
 
 def test_the_18_points_are_a_skeleton_of_their_own():
@@ -64,7 +64,7 @@ def test_a_bad_point_set_is_refused(points):
 def test_size_and_viewpoint_change_nothing(sss, euler, size):
     clip = acting.clip("face", "happy").positions - np.float32((0, 0.3, 2.5))
     turned = clip @ Rotation.from_euler("xyz", euler, degrees=True).as_matrix() * size
-    expected, found = (sss.features(sss.start(), c.astype(np.float32)) for c in (clip, turned))
+    expected, found = (sss.update(sss.start(), c.astype(np.float32)) for c in (clip, turned))
     np.testing.assert_allclose(found, expected, atol=0.01)
 
 
@@ -113,5 +113,5 @@ def test_templates_beyond_the_first_block_keep_their_own_streams():
 def test_a_missing_point_blanks_its_streams_and_they_recover(sss):
     clip = acting.clip("face", "happy").positions
     clip[3, FACE_POINTS.index("lip_upper")] = np.nan
-    blank = np.isnan(sss.features(sss.start(), clip)).sum(axis=1)
+    blank = np.isnan(sss.update(sss.start(), clip)).sum(axis=1)
     assert blank.tolist() == [17 * 5 * (t == 3) for t in range(len(clip))]
