@@ -63,13 +63,15 @@ def test_an_unknown_suffix_is_refused(tmp_path):
 
 def test_emotions_as_json_lines(tmp_path):
     write_emotions(tmp_path / "a.jsonl", [emotion()], TODAY_NS - 2 * 10**9)
-    assert list(json.loads((tmp_path / "a.jsonl").read_text()).items()) == list(RECORD.items())
+    record = json.loads((tmp_path / "a.jsonl").read_text())
+    assert list(record.items())[: len(RECORD)] == list(RECORD.items())
+    assert (record["stamp"], record["distance_m"]) == (TODAY_NS / 1e9, None)
 
 
 def test_emotions_as_csv_keep_text_as_text(tmp_path):
     write_emotions(tmp_path / "a.csv", [emotion()], TODAY_NS - 2 * 10**9)
     (row,) = csv.DictReader((tmp_path / "a.csv").read_text().splitlines())
-    assert list(row) == list(RECORD)
+    assert list(row)[: len(RECORD)] == list(RECORD)
     assert (row["label"], row["person_id"]) == ("'=1+1", "'+7")
     assert (row["valence"], row["arousal"]) == ("", "-0.5")
     assert json.loads(row["probabilities"]) == RECORD["probabilities"]

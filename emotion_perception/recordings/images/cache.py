@@ -8,10 +8,10 @@ import itertools
 import json
 import logging
 import os
-import threading
 import zipfile
 from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from contextvars import ContextVar
 from functools import cache, partial
 from pathlib import Path
 from typing import IO, Any
@@ -29,6 +29,8 @@ logger = logging.getLogger(__name__)
 
 _ARRAYS = ("positions", "confidences", "embedding", "box", "head")
 _BLOCK_BYTES = 4096
+_noting: ContextVar[object] = ContextVar("noting", default=None)
+"""The draft for which the code that is running tracks."""
 _unswept_bytes: dict[Path, int] = {}
 """By folder, what this process has written since it last looked at the folder's size."""
 
@@ -162,7 +164,10 @@ class _Draft(logging.Handler):
         super().__init__(logging.WARNING)
         self._entry, self._limit_bytes, self._bytes = entry, limit_bytes, _BLOCK_BYTES
         self._warnings: list[str] = []
-        self._stack, self._thread, self._writing = ExitStack(), 0, True
+        self._stack, self._writing = ExitStack(), True
+        ours = logging.getLogger("emotion_perception")
+        ours.addHandler(self)
+        self._stack.callback(ours.removeHandler, self)
         with self._giving_up():
             entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             self._scratch = self._stack.enter_context(scratch_folder(entry.parents[1])) / "entry"
@@ -172,16 +177,15 @@ class _Draft(logging.Handler):
 
     @contextmanager
     def noting_warnings(self) -> Iterator[None]:
-        """Keep what this thread warns of meanwhile, since it holds for each later reading."""
-        self._thread, ours = threading.get_ident(), logging.getLogger("emotion_perception")
-        ours.addHandler(self)
+        """Keep what the block and its threads warn of, since it holds for each later reading."""
+        token = _noting.set(self)
         try:
             yield
         finally:
-            ours.removeHandler(self)
+            _noting.reset(token)
 
     def emit(self, record: logging.LogRecord) -> None:
-        if record.thread == self._thread and not record.name.endswith(("weights", "jit")):
+        if _noting.get() is self and not record.name.endswith(("weights", "jit")):
             self._warnings.append(record.getMessage())
 
     def add(self, frame: Frame) -> None:

@@ -78,6 +78,15 @@ def test_damage_costs_only_the_frames_there_and_gives_a_warning(tmp_path, caplog
     assert "damaged" in caplog.text
 
 
+def test_a_damaged_video_gives_the_same_warning_from_the_cache(tmp_path, caplog):
+    path = film(tmp_path / "a.mp4", NOISE[:30])
+    os.truncate(path, path.stat().st_size // 2)
+    for _ in range(2):
+        list(open_recording(path).frames())
+    first, second = (record for record in caplog.records if "cut short" in record.message)
+    assert (second.message, second.module) == (first.message, "cache")
+
+
 @pytest.mark.parametrize("suffix", ["mp4", "mkv", "avi"])
 def test_a_video_that_is_cut_short_gives_what_is_there(tmp_path, caplog, suffix):
     path = film(tmp_path / f"a.{suffix}")
