@@ -3,34 +3,41 @@
 from __future__ import annotations
 
 import argparse
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from benchmarks import body_sensors as sensors
 from benchmarks import segmenter
 from benchmarks.peers import compared
 from benchmarks.tables import line, table
 from emotion_perception.models.file import load_model
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import find_method
-from emotion_perception.pipeline.fusion import Verdict
-from emotion_perception.pipeline.segmenter import Segmenter
+from emotion_perception.pipeline.fusion import Verdict, fuse
 from emotion_perception.points.body_frame import to_body_frame
-from emotion_perception.points.frames import with_ends
 from emotion_perception.points.names import JOINT, both
-from emotion_perception.recordings import ReadOptions, open_recording
+from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
-from emotion_perception.study.classifying import classify, live_verdicts
+from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
-from emotion_perception.study.fitting import examples_of, fit
 from emotion_perception.study.folds import predictions_of
 from emotion_perception.study.metrics import Predictions, summarise
-
-Strangers = dict[str, Model]
-"""For each person, a model that never saw them."""
+from training import body_sensors as sensors
+from training.body import (
+    BodyData,
+    Strangers,
+    by_person,
+    each_clip,
+    each_meeting,
+    each_window,
+    false_alarms,
+    held_out_models,
+    load_body_data,
+    load_unlisted,
+)
 
 ONE_CORE = Batch(1)
 BONES = np.array(
@@ -49,122 +56,104 @@ def balanced(figures: dict[str, Any]) -> str:
     return f"{100 * figures['balanced_accuracy']:.1f} ({100 * low:.0f}-{100 * high:.0f})"
 
 
-def named(predictions: Predictions, bar: float) -> str:
-    right = predictions.right[predictions.confidence >= bar]
+def coverage(predictions: Predictions) -> str:
+    """The per cent named, and the per cent right among those."""
+    right = predictions.right[predictions.covered()]
     share = f"{100 * len(right) / len(predictions.truth):.1f}"
-    return f"{share}, {100 * right.mean():.0f} of {len(right)}" if len(right) else share
+    return f"{share}, {100 * right.mean():.0f}" if len(right) else share
 
 
-def people_of(dataset: Dataset) -> list[list[Take]]:
-    return [[take for take in dataset.takes if take.row.person == who] for who in dataset.people]
+def unfiltered(models: Strangers) -> Strangers:
+    return {who: replace(model, ordinary_filter={}) for who, model in models.items()}
 
 
-def met(meetings: Iterable[list[Take]], models: Strangers, *, live: bool = False) -> Predictions:
-    """Each meeting is one person's takes, in the order in which a fresh reader is shown them."""
-    takes, opinions = [], []
-    for own in meetings:
-        takes += own
-        opinions += classify(Dataset(Path(), own), {"body": models[own[0].row.person]}, live=live)
-    return predictions_of(Dataset(Path(), takes), opinions)
-
-
-def each_window(dataset: Dataset, models: Strangers) -> Predictions:
-    """Every verdict that a robot would get, against the label of the clip that it falls in."""
-    takes, opinions = [], []
-    for who, own in zip(dataset.people, people_of(dataset), strict=True):
-        predictor = models[who].predictor
-        adaptation = predictor.new_adaptation()
-        for take in own:
-            for found in live_verdicts(predictor, take.clips["body"], adaptation):
-                takes.append(take)
-                opinions.append(Verdict(models[who].labels, found.tolist(), 0))
-    return predictions_of(Dataset(dataset.path, takes), opinions)
-
-
-def report_sensors(actors: Dataset, noisy: Dataset, models: Strangers) -> None:
+def report_sensors(sets: BodyData, standing: Dataset, models: Strangers) -> None:
     desk = ("hip_center", "spine", *both("hip", "knee", "ankle", "foot", "hand"))
-    table("Input", "Whole clips", "Live", "ECE", "Commonest label")
+    table("Input", "Balanced accuracy", "Clips named, right", "Without the filter", "Live windows")
     for name, case in {
-        "As recorded": actors,
-        "Kinect-like noise at 15 Hz, no nose": noisy,
-        "The same, with a v1's joints and a tilted camera": sensors.refilmed(
-            actors, sensors.kinect_v1
-        ),
-        "5 Hz": sensors.refilmed(actors, every=3),
-        "No hips, legs or hands": sensors.refilmed(actors, sensors.without(*desk)),
-        "2D": sensors.refilmed(actors, sensors.pixels),
+        "As recorded": sets.actors,
+        "Standing before a Kinect that looks 20 degrees down": standing,
+        "5 Hz": sensors.refilmed(sets.level, every=3),
+        "No hips, legs or hands": sensors.refilmed(sets.level, sensors.without(*desk)),
+        "2D": sensors.refilmed(sets.level, sensors.pixels),
     }.items():
-        whole, live = (summarise(met(people_of(case), models, live=x), 0) for x in (False, True))
-        commonest = 100 * np.sum(whole["confusion"], axis=0).max() / whole["count"]
-        error = f"{whole['calibration_error']:.3f}"
-        line(name, balanced(whole), balanced(live), error, f"{commonest:.0f}")
-
-
-def report_confidence(actors: Dataset, noisy: Dataset, models: Strangers) -> None:
-    cases = {
-        "Whole clips": met(people_of(actors), models),
-        "Live windows": each_window(actors, models),
-        "Noisy clips": met(people_of(noisy), models),
-        "Noisy live windows": each_window(noisy, models),
-        "A clip's windows averaged": met(people_of(actors), models, live=True),
-    }
-    table("Named, and right if named", *cases)
-    for bar in (0.3, 0.35, 0.4, 0.45, 0.5, 0.6):
-        line(f"`min_confidence` {bar}", *(named(each, bar) for each in cases.values()))
-    figures = [summarise(each, 0) for each in cases.values()]
-    line("ECE", *(f"{each['calibration_error']:.3f}" for each in figures))
+        clips = each_clip(case, models)
+        others = each_clip(case, unfiltered(models)), each_window(case, models)
+        line(name, balanced(summarise(clips)), *map(coverage, (clips, *others)))
+    figures = summarise(each_clip(sets.actors, models))
     table("Label", "Clips", "Recall", "Precision")
-    for label, each in figures[0]["per_class"].items():
+    for label, each in figures["per_class"].items():
         line(label, each["count"], *(f"{100 * each[key]:.0f}" for key in ("recall", "precision")))
-    shares = (
-        f"{100 * each['balanced_accuracy']:.0f}" for each in figures[0]["per_person"].values()
+    people = (f"{100 * each['balanced_accuracy']:.0f}" for each in figures["per_person"].values())
+    print(f"\nBy person: {', '.join(people)}. ECE: {figures['calibration_error']:.3f}")
+
+
+def report_pitch(sets: BodyData, models: Strangers) -> None:
+    level, *pitched = (
+        each_clip(sensors.refilmed(sets.level, sensors.pitched(degrees)), models)
+        for degrees in (0, 15, 30)
     )
-    print("\nBy person:", ", ".join(shares))
+    changed = (f"{100 * np.mean(each.guesses != level.guesses):.0f}" for each in pitched)
+    print("Top labels that change at an unknown pitch of 15 and 30 degrees:", *changed)
 
 
 def report_adaptation(actors: Dataset, models: Strangers) -> None:
-    people, labels = people_of(actors), actors.labels
+    people, labels = by_person(actors), actors.labels
     table("Order of a person's clips", "Balanced accuracy")
     for name, meetings in {
-        "Shuffled": people,
-        "Grouped by label, each label first in turn": [
-            sorted(own, key=lambda take: (labels.index(take.row.label) - first) % len(labels))
-            for own in people
-            for first in range(len(labels))
-        ],
         "One label from start to end": [
             [take for take in own if take.row.label == label] for own in people for label in labels
         ],
         "Every clip as a first clip": [[take] for take in actors.takes],
     }.items():
-        line(name, balanced(summarise(met(meetings, models), 0)))
+        line(name, balanced(summarise(each_meeting(meetings, models))))
 
 
-def verdicts(path: Path, options: ReadOptions, model: Model) -> Iterator[np.ndarray]:
-    stage, predictor = Segmenter(), model.predictor
-    adaptation = predictor.new_adaptation()
-    for frame in with_ends(open_recording(path, options).frames()):
-        for segment in stage.step(frame).segments:
-            clip = segment.within(predictor.context_frames)[1]
-            found = predictor.predict_proba(clip, adaptation, learn=segment.final)
-            if found is not None:
-                yield found
+def report_ordinary(data: Path, sets: BodyData, models: Strangers, shipped: Model) -> None:
+    """People who are in no training data meet the shipped model."""
+    models = defaultdict(lambda: shipped, models)
+    table("Ordinary movement", "Recordings", "False alarms", "Without the filter")
+    for name, case in {
+        "Kinder-Gator": sets.gator,
+        "The same, on seated actors' trunks": sensors.seated(sets.gator, sets.level),
+        "PRECOG": sets.precog,
+        **{
+            pattern: load_unlisted(data, pattern, ReadOptions(fps=fps, tracker="faces=false"))
+            for pattern, fps in (
+                *(("formats/bvh-idle/*.bvh", 0), ("formats/kinect2-*/*.*", 0)),
+                *(("video-ordinary/signs/*", 0), ("rgbd/one-person", 10)),
+            )
+        },
+    }.items():
+        own = {who: models[who] for who in case.people}
+        shares = (
+            false_alarms(case, each, shipped.min_confidence) for each in (own, unfiltered(own))
+        )
+        line(name, len(case.takes), *(f"{100 * share:.1f}" for share in shares))
 
 
-def report_trackers(data: Path, model: Model) -> None:
-    table("Unlabelled recordings", "Verdicts", "Named", "Most probable labels")
-    for name, pattern, options in (
-        ("Kinect v1, kicks and punches", "kinect1-precog/*.csv", segmenter.PRECOG),
-        ("Kinect v2, one-armed gestures", "formats/kinect2-headerless/*.csv", ReadOptions()),
-        ("Kinect v2, Kinectron", "formats/kinect2-kinectron/*.json", ReadOptions()),
-        ("Kinect v2, PyEyesWeb", "formats/kinect2-qualisys/*.tsv", ReadOptions()),
-        ("BVH, standing idle", "formats/bvh-idle/*.bvh", ReadOptions()),
-    ):
-        rows = np.array([p for path in data.glob(pattern) for p in verdicts(path, options, model)])
-        shares = 100 * np.bincount(rows.argmax(axis=1)) / len(rows)
-        tops = (f"{model.labels[i]} {shares[i]:.0f}" for i in np.argsort(-shares)[:3] if shares[i])
-        confident = 100 * np.mean(rows.max(axis=1) >= model.min_confidence)
-        line(name, len(rows), f"{confident:.1f}", ", ".join(tops))
+def report_fusion(data: Path, standing: Dataset, models: Strangers) -> None:
+    """No data set has both. Each face meets the live windows of actors who show its label."""
+    stills = load_dataset(
+        data / "face-fer2013" / "validation_ferplus.csv", ReadOptions(crops=True), ONE_CORE
+    )
+    faces = classify(stills, {"face": load_model("default", "face")})
+    windows, model = each_window(standing, models), models[standing.people[0]]
+    random, takes, pairs = np.random.default_rng(0), [], []
+    for take, face in zip(stills.takes, faces, strict=True):
+        alike = windows.probabilities[windows.truth == windows.labels.index(take.row.label)]
+        for body in random.choice(alike, 5) if face else ():
+            takes.append(take)
+            pairs.append((face, Verdict(windows.labels, body.tolist(), model.min_confidence)))
+    table("The body's weight", "Balanced accuracy", "Named, right")
+    for weight in (0, model.weight / 2, model.weight, 1):
+        fused = [fuse([face, body._replace(weight=weight)]) for face, body in pairs]
+        predictions = predictions_of(Dataset(stills.path, takes), fused)
+        line(
+            weight,
+            f"{100 * summarise(predictions)['balanced_accuracy']:.1f}",
+            coverage(predictions),
+        )
 
 
 def bone_directions(take: Take) -> np.ndarray:
@@ -184,23 +173,24 @@ def report_peers(actors: Dataset) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds body-mpi, kinect1-precog and formats")
+    parser.add_argument("data", type=Path, help="the folder of data sets; see the model card")
     parser.add_argument("--no-peers", action="store_true", help="leave out the slow comparisons")
     arguments = parser.parse_args()
-    shipped, method = load_model("default", "body"), find_method("stats_ridge")
-    actors = load_dataset(arguments.data / "body-mpi" / "manifest.csv", batch=ONE_CORE)
-    noisy, models = sensors.refilmed(actors, sensors.kinect), {}
-    for who in actors.people:
-        others = Dataset(actors.path, [take for take in actors.takes if take.row.person != who])
-        models[who] = fit(method, examples_of(others, "body"))
+    shipped, sets = load_model("default", "body"), load_body_data(arguments.data)
+    models = {
+        who: replace(model, min_confidence=shipped.min_confidence, weight=shipped.weight)
+        for who, model in held_out_models(sets, find_method("stats_ridge")).items()
+    }
+    standing = sensors.refilmed(sets.level, sensors.standing_before_kinect)
     print("Per cent, with 95% intervals.")
-    report_sensors(actors, noisy, models)
-    report_confidence(actors, noisy, models)
-    report_adaptation(actors, models)
-    report_trackers(arguments.data, shipped)
+    report_ordinary(arguments.data, sets, models, shipped)
+    report_sensors(sets, standing, models)
+    report_pitch(sets, models)
+    report_adaptation(sets.actors, models)
     segmenter.report(arguments.data)
+    report_fusion(arguments.data, standing, models)
     if not arguments.no_peers:
-        report_peers(actors)
+        report_peers(sets.actors)
 
 
 if __name__ == "__main__":

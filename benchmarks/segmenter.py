@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -10,11 +11,15 @@ import numpy as np
 
 from benchmarks.tables import line, table
 from emotion_perception.collecting.segmenting import movements
+from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.pipeline.settings import SegmenterSettings
-from emotion_perception.recordings import ReadOptions, open_recording
+from emotion_perception.points.frames import Frame
+from emotion_perception.recordings import open_recording
+from emotion_perception.study.manifest import read_manifest
+from training.body import PRECOG
 
-PRECOG = ReadOptions(fps=30)
 TUNED_ON = "13579"
+ACTIONS = ("walk-in-place", "wave-your-hand", "jump", "do-two-jumping-jacks")
 RULES = {"Default": {}, "`split=false`": {"split": False}, "`preset=paper`": {"preset": "paper"}}
 
 
@@ -57,19 +62,44 @@ def per_minute(path: Path, settings: SegmenterSettings) -> str:
     return f"{count * 60e9 / (stamps[-1] - stamps[0]):.0f}"
 
 
+def activity(frames: list[Frame], noise_m: float = 0) -> float:
+    """The mean activity of one person, after the first third: Kinder-Gator opens with a T-pose."""
+    random, stage, values = np.random.default_rng(0), Segmenter(), []
+    for frame in frames:
+        noise = random.normal(0, noise_m, frame.people[0].positions.shape) * (1, 1, 2)
+        person = replace(frame.people[0], positions=frame.people[0].positions + np.float32(noise))
+        values.append(stage.step(replace(frame, people=(person,))).people[person.id].activity)
+    return float(np.nanmean(values[len(values) // 3 :]))
+
+
+def report_activity(data: Path) -> None:
+    rows = read_manifest(data / "kinect1-gator" / "manifest.csv")
+    paths = {"idle": sorted((data / "formats" / "bvh-idle").glob("*.bvh"))} | {
+        action: [row.path for row in rows if ("action", action) in row.cells] for action in ACTIONS
+    }
+    table("Activity", "As recorded", "15 Hz", "5 Hz", "5 mm more noise", "15 mm more")
+    for name, own in paths.items():
+        takes = [list(open_recording(path).frames()) for path in own]
+        cases = [(1, 0), (2, 0), (6, 0), (1, 0.005), (1, 0.015)][: 1 if name == "idle" else None]
+        means = (np.mean([activity(take[::n], noise) for take in takes]) for n, noise in cases)
+        line(name, *(f"{mean:.2f}" for mean in means))
+
+
 def report(data: Path) -> None:
     takes: dict[str, list[Path]] = {}
     for path in sorted((data / "kinect1-precog").glob("Seq*.csv")):
         takes.setdefault(path.stem.rpartition("_")[2], []).append(path)
     idle = sorted((data / "formats" / "bvh-idle").glob("*.bvh"))
-    table("Rule", "F1, people tuned on", "F1, other people", "Idle segments per minute")
+    table("Rule", "F1", "People tuned on", "Other people", "Idle segments per minute")
     for name, values in RULES.items():
         settings = SegmenterSettings().updated(values)
         counts = {who: np.array([matched(path, settings) for path in takes[who]]) for who in takes}
         halves = (
             [counts[who] for who in counts if (who in TUNED_ON) == tuned] for tuned in (True, False)
         )
-        line(name, *map(f1, halves), ", ".join(per_minute(path, settings) for path in idle))
+        rates = ", ".join(per_minute(path, settings) for path in idle)
+        line(name, *map(f1, (list(counts.values()), *halves)), rates)
+    report_activity(data)
 
 
 if __name__ == "__main__":

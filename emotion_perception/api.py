@@ -118,11 +118,18 @@ def train(
     *,
     modality: Modality | None = None,
     measure: bool = True,
+    ordinary: Dataset | Location | None = None,
     **settings: Any,
 ) -> Model:
-    """Train a model. With `measure`, its `card["accuracy"]` is found by cross-validation."""
+    """Train a model. With `measure`, its `card["accuracy"]` is found by cross-validation.
+
+    `ordinary` holds movements that show no emotion, of which a body model learns to say `unknown`.
+    """
     chosen = find_method(method, settings)
-    return training.train(_dataset(data), chosen, modality=modality, measure=measure)
+    plain = None if ordinary is None else _dataset(ordinary)
+    return training.train(
+        _dataset(data), chosen, modality=modality, measure=measure, ordinary=plain
+    )
 
 
 def evaluate(

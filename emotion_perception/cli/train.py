@@ -17,6 +17,11 @@ def add_arguments(parser: options.Parser) -> None:
         action="store_true",
         help="skip the cross-validation that finds its accuracy",
     )
+    parser.add_argument(
+        "--ordinary",
+        metavar="MANIFEST",
+        help="movements that show no emotion: a body model learns to say unknown of them",
+    )
     options.add_reading(parser)
     options.add_batch(parser)
 
@@ -33,9 +38,18 @@ def run(arguments: options.Arguments) -> None:
         find_method(arguments.method, dict(arguments.settings)),
         options.batch(arguments),
     )
-    dataset = load_dataset(arguments.manifest, options.reading(arguments), batch)
+    reading = options.reading(arguments)
+    dataset = load_dataset(arguments.manifest, reading, batch)
+    ordinary = load_dataset(arguments.ordinary, reading, batch) if arguments.ordinary else None
     measure = not arguments.no_measure
-    model = train(dataset, method, modality=arguments.modality, measure=measure, batch=batch)
+    model = train(
+        dataset,
+        method,
+        modality=arguments.modality,
+        measure=measure,
+        ordinary=ordinary,
+        batch=batch,
+    )
     save_model(model, arguments.output, overwrite=arguments.overwrite)
     accuracy = {name: model.card["accuracy"][name] for name in _SHOWN} if measure else {}
     summary = {"model": arguments.output, "modality": model.modality, "labels": model.labels}

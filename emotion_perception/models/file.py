@@ -19,6 +19,8 @@ from emotion_perception.points.names import MODALITIES, Modality
 
 _VERSION_1_NAMES = {"habit": "running_bias"}
 """Arrays that have been renamed since."""
+_FILTER = "ordinary_filter."
+"""The prefix of the arrays that are not the method's."""
 
 
 def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> None:
@@ -36,8 +38,9 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> No
         **({"note": model.method.note} if model.method.note else {}),
         "card": model.card,
     }
+    arrays = model.arrays | {_FILTER + name: a for name, a in model.ordinary_filter.items()}
     with whole_file(path, overwrite) as temporary:
-        write_archive(temporary, header, model.arrays)
+        write_archive(temporary, header, arrays)
 
 
 def load_model(path: str | Path = "default", modality: Modality | None = None) -> Model:
@@ -55,16 +58,20 @@ def load_model(path: str | Path = "default", modality: Modality | None = None) -
             )
         if header["rate_hz"] != RATE_HZ:
             raise ModelError(f"it is made for {header['rate_hz']} Hz, not for {RATE_HZ:g} Hz")
+        arrays = {_VERSION_1_NAMES.get(name, name): a for name, a in read_arrays(archive).items()}
         model = Model(
             stored_method(header["method"], header["settings"]),
             header["modality"],
             tuple(map(str, header["labels"])),
-            {_VERSION_1_NAMES.get(name, name): a for name, a in read_arrays(archive).items()},
+            {name: a for name, a in arrays.items() if not name.startswith(_FILTER)},
             float(header["min_confidence"]),
             dict(header["card"]),
             float(header.get("weight", 1)),
             {name: float(p) for name, p in dict(header.get("label_thresholds", {})).items()},
+            {name[len(_FILTER) :]: a for name, a in arrays.items() if name.startswith(_FILTER)},
         )
+        if model.ordinary_filter and model.modality != "body":
+            raise ModelError("only a body model can have a filter of ordinary movement")
         if len(set(model.labels)) < len(model.labels) or not 0 <= model.min_confidence <= 1:
             raise ModelError("its labels repeat, or its min_confidence is not a probability")
         if not all(0 <= p <= 1 for p in model.label_thresholds.values()):

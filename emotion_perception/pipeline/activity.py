@@ -1,7 +1,8 @@
 """How much a body moves, from 0 to 1.
 
-It is measured on the distances from the head and the limbs to the trunk. Those do not change when
-the camera moves, and the share of their change that is noise is known.
+It is measured on the distances from the head and the limbs to the trunk, which do not change when
+the camera moves. Their squared changes are the movement's power plus the noise's. The noise's is
+known, so it is subtracted.
 """
 
 from __future__ import annotations
@@ -12,22 +13,24 @@ import numpy as np
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
+from emotion_perception.points.body_frame import TRUNK_PER_SHOULDER_WIDTH
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import RATE_HZ, Points, frame_count
 from emotion_perception.points.names import JOINT, both
 
-_SPAN = frame_count(0.2)
+_SPAN = frame_count(0.27)
 """A change is taken between the means of two consecutive runs of this many frames."""
 _MOVERS = np.array([JOINT[name] for name in ("head", *both("elbow", "wrist", "knee", "ankle"))])
-_ANCHORS = np.array([JOINT[name] for name in ("hip_center", *both("shoulder"))])
+_HIPS, _NECK = JOINT["hip_center"], JOINT["shoulder_center"]
 _LEFT, _RIGHT = JOINT["shoulder_left"], JOINT["shoulder_right"]
+_ANCHORS = np.array([_HIPS, _LEFT, _RIGHT])
 
-_NOISE_DEVIATIONS = 4.0
-"""A change counts only as far as it exceeds this many deviations of the noise."""
+_NOISE_MARGIN = 1.2
+"""So many times the noise's power is subtracted, since that power varies by chance."""
 _TYPICAL_SPEED = 2.0
-"""In shoulder widths a second, over all joints. It gives an activity of 0.63."""
-_GAIN = 1 - math.exp(-1 / (0.5 * RATE_HZ))
-"""Smooths with a time constant of half a second."""
+"""In shoulder widths a second, as the root sum square over the joints. It gives 0.63."""
+_GAIN = 1 - math.exp(-1 / (0.3 * RATE_HZ))
+"""Smooths the power with a time constant of 0.3 s."""
 
 
 class ActivityMeter:
@@ -35,36 +38,44 @@ class ActivityMeter:
 
     def __init__(self) -> None:
         self._recent = np.full((2 * _SPAN, len(JOINT), 3), np.nan, np.float32)
-        self._activity = math.nan
+        self._power = math.nan
 
     def update(self, samples: Clip) -> float:
         """Take the next samples. Return the activity: NaN at first, or without the shoulders."""
         for sample in samples.positions:
-            now = 1 - math.exp(-_speed(self._recent, sample, samples.jitter) / _TYPICAL_SPEED)
-            before = now if math.isnan(self._activity) else self._activity
-            self._activity = before + _GAIN * (now - before)
-        return self._activity
+            now = _power(self._recent, sample, samples.jitter)
+            before = now if math.isnan(self._power) else self._power
+            self._power = before + _GAIN * (now - before)
+        return 0.0 if self._power <= 0 else 1 - math.exp(-math.sqrt(self._power) / _TYPICAL_SPEED)
 
 
 @kernel
-def _speed(recent: Points, sample: Points, jitter: float) -> float:
-    """Shift `sample` into `recent`. Return the root sum square of the joints' speeds."""
+def _power(recent: Points, sample: Points, jitter: float) -> float:
+    """Shift `sample` into `recent`. Return the sum of the joints' squared speeds, less noise."""
     for t in range(len(recent)):
         later = sample if t == len(recent) - 1 else recent[t + 1]
         for joint in range(len(sample)):
             v.store(recent[t], joint, v.point(later, joint))
     # Noise moves both ends of a distance, in both runs.
-    noise = _NOISE_DEVIATIONS * jitter * math.sqrt(4 / _SPAN)
-    squares = 0.0
+    noise = _NOISE_MARGIN * 4 * jitter**2 / _SPAN
+    power = 0.0
     for mover in _MOVERS:
-        largest = 0.0
+        squares, seen = 0.0, 0
         for anchor in _ANCHORS:
             before = _mean_distance(recent[:_SPAN], mover, anchor)
-            change = abs(_mean_distance(recent[_SPAN:], mover, anchor) - before)
-            if change > largest:  # Never true for a joint that is not seen.
-                largest = change
-        squares += max(largest**2 - noise**2, 0.0)
-    return math.sqrt(squares) * RATE_HZ / _SPAN / _mean_distance(recent, _LEFT, _RIGHT)
+            change = _mean_distance(recent[_SPAN:], mover, anchor) - before
+            if math.isfinite(change):
+                squares, seen = squares + change**2 - noise, seen + 1
+        power += squares / max(seen, 1)
+    return power * (RATE_HZ / _SPAN / _size(recent)) ** 2
+
+
+@kernel
+def _size(frames: Points) -> float:
+    """The shoulders' width, or what the trunk implies if more: in profile, the width shrinks."""
+    width = _mean_distance(frames, _LEFT, _RIGHT)
+    implied = _mean_distance(frames, _HIPS, _NECK) / TRUNK_PER_SHOULDER_WIDTH
+    return implied if implied > width else width
 
 
 @kernel

@@ -94,10 +94,11 @@ class Evidence:
 
 
 def verdict_of(model: Model, probabilities: Probabilities) -> Verdict:
-    """A model's probabilities, with its own threshold and weight."""
+    """A model's probabilities, with its own threshold and weight. A face's are decisive."""
     top = model.labels[probabilities.argmax()]
     threshold = model.label_thresholds.get(top, model.min_confidence)
-    return Verdict(model.labels, probabilities.tolist(), threshold, model.weight)
+    decisive = model.modality == "face"
+    return Verdict(model.labels, probabilities.tolist(), threshold, model.weight, decisive)
 
 
 def with_threshold(verdict: Verdict, settings: ClassifierSettings) -> Verdict:

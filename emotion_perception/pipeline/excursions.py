@@ -15,7 +15,7 @@ from emotion_perception.points.frames import frame_count
 
 _REACH = 1.2
 """Only a large excursion is cut off: this is about a whole arm that turns by 50 degrees."""
-_RETURN = 0.9
+_RETURN = 0.85
 """It is coming back once it is nearer to its origin than this share of its reach."""
 _SHORTEST = frame_count(0.8)
 _CONFIRMATION = frame_count(0.2)
@@ -36,13 +36,18 @@ class Excursion:
         self._nearest = math.inf
         self._nearest_at: int | None = None
 
+    @property
+    def large(self) -> bool:
+        """Whether it has gone far enough from its first pose to be cut off."""
+        return self._reach > _REACH
+
     def end(self, poses: Poses, now: int) -> int | None:
         """Look at frame `now`. Return the excursion's last frame if another one has begun."""
         pose = poses[now % len(poses)]
         distance = _distance(self._origin, pose)
         if distance > self._reach:
             self._reach, self._farthest = distance, pose.copy()
-        returning = self._reach > _REACH and distance < min(_RETURN * self._reach, self._nearest)
+        returning = self.large and distance < min(_RETURN * self._reach, self._nearest)
         if returning and now - self._first >= _SHORTEST:
             self._nearest, self._nearest_at = distance, now
         last = self._nearest_at

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from emotion_perception.labels import AFFECT, UNKNOWN
 
-_NO_EVIDENCE = 1e-9
+_NO_EVIDENCE = 0.01
+"""A verdict of less strength than this is as good as even odds."""
 
 
 class Verdict(NamedTuple):
@@ -19,6 +20,8 @@ class Verdict(NamedTuple):
     threshold: float
     weight: float = 1.0
     """The exponent of its probabilities in a fusion."""
+    decisive: bool = False
+    """Whether a label that it names stands, whatever verdicts that are not decisive say."""
 
     def top(self) -> tuple[str, float]:
         """The most probable label, and its probability."""
@@ -60,10 +63,22 @@ def fuse(verdicts: Sequence[Verdict]) -> Verdict:
 
     Among the labels that all know, probabilities multiply, each raised to its weight. Any other
     label keeps its probability, in proportion to the strength of the verdicts that know it.
+
+    If the decisive verdicts name a label, the others can make it surer. They cannot take it away,
+    except for a label that no decisive verdict knows.
     """
     informed = [verdict for verdict in verdicts if verdict.strength() > _NO_EVIDENCE]
     if len(informed) <= 1:
-        return (informed or verdicts)[0]
+        return max(verdicts, key=Verdict.strength)
+    fused, decisive = _product(informed), [verdict for verdict in informed if verdict.decisive]
+    if not 0 < len(decisive) < len(informed):
+        return fused
+    lead = fuse(decisive)
+    beyond_it = fused.label() not in (UNKNOWN, *lead.labels)
+    return fused if beyond_it or lead.label() in (UNKNOWN, fused.label()) else lead
+
+
+def _product(informed: Sequence[Verdict]) -> Verdict:
     total = sum(verdict.strength() for verdict in informed)
     shares = [verdict.strength() / total for verdict in informed]
     tables = [dict(zip(each.labels, each.probabilities, strict=True)) for each in informed]

@@ -15,6 +15,9 @@ from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.pipeline.suddenness import SPAN, is_sudden, no_poses
 from emotion_perception.points.frames import Points, Space, frame_count, span_ns
 
+_SETTLING = frame_count(2.0)
+"""Smaller movement for up to this long after a large one is the body coming to rest."""
+
 
 class MovementWindow(NamedTuple):
     """A movement so far: its first and last frame numbers, and frames that end at the last."""
@@ -42,6 +45,8 @@ class MovementFinder:
         self._first = 0
         self._excursion: Excursion | None = None
         """None while the person is still."""
+        self._settling = False
+        """Whether the movement so far may only be the end of the one before, and is held back."""
         self._moved = 0
         self._reported = 0
 
@@ -65,15 +70,18 @@ class MovementFinder:
         if last is not None and self._moved == now:
             window = self._finish(last, settings)
             self._begin(self._free, 0)
+            self._settling = True
             return window
-        if now - self._reported >= frame_count(settings.verdict_every_s):
+        self._settling &= not self._excursion.large and now - self._first < _SETTLING
+        if not self._settling and now - self._reported >= frame_count(settings.verdict_every_s):
             self._reported = now
             return self._window(now, settings, final=False)
         return None
 
     def close(self, settings: SegmenterSettings) -> MovementWindow | None:
         """End the movement that is under way, if there is one."""
-        if self._excursion is None:
+        if self._excursion is None or self._settling:
+            self._excursion, self._settling = None, False
             return None
         return self._finish(min(self._moved + frame_count(settings.padding_s), self._now), settings)
 

@@ -13,7 +13,7 @@ from emotion_perception.points.names import JOINT
 _HIPS, _NECK = JOINT["hip_center"], JOINT["shoulder_center"]
 _LEFT, _RIGHT = JOINT["shoulder_left"], JOINT["shoulder_right"]
 _SENSOR_UP = (0.0, -1.0, 0.0)
-_TRUNK_PER_SHOULDER_WIDTH = 1.4
+TRUNK_PER_SHOULDER_WIDTH = 1.4
 
 
 @kernel
@@ -37,7 +37,7 @@ def _trunk(frame: Points) -> tuple[v.Vector, v.Vector, v.Vector]:
         neck = v.between(left, right, 0.5)
     if not v.known(hips):
         # Hidden, as by a desk: take the trunk to be upright.
-        hips = v.sub(neck, v.times(_SENSOR_UP, _TRUNK_PER_SHOULDER_WIDTH * v.distance(left, right)))
+        hips = v.sub(neck, v.times(_SENSOR_UP, TRUNK_PER_SHOULDER_WIDTH * v.distance(left, right)))
     return hips, v.sub(neck, hips), v.sub(left, right)
 
 

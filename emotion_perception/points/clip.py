@@ -34,6 +34,10 @@ class Clip:
         embeddings = None if self.embeddings is None else self.embeddings[frames]
         return Clip(self.modality, self.positions[frames], self.space, self.jitter, (), embeddings)
 
+    def with_context(self, window: slice, frames: int) -> Clip:
+        """A window, lengthened backwards to this many frames if it is shorter."""
+        return self[max(min(window.start, window.stop - frames), 0) : window.stop]
+
 
 def concatenate(clips: Sequence[Clip]) -> Clip:
     """Join one or more clips end to end. The space and the jitter are those of the last."""

@@ -121,7 +121,7 @@ def live_verdicts(
         context = min(predictor.context_frames, frame_count(SegmenterSettings().context_s))
         for window, after in zip_longest(clip.windows, clip.windows[1:]):
             final = after is None or after.start != window.start
-            frames = clip[max(min(window.start, window.stop - context), 0) : window.stop]
+            frames = clip.with_context(window, context)
             yield predictor.predict_proba(frames, adaptation, learn=learn and final)
     else:
         stream = predictor.stream(adaptation, learn=learn)

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import dataclasses
+
 import numpy as np
 
 from emotion_perception.errors import ModelError
 from emotion_perception.labels import UNKNOWN
+from emotion_perception.models.learning.selection import Indices
 from emotion_perception.models.method import Examples, Method
 from emotion_perception.models.model import Model
+from emotion_perception.models.ordinary.fitting import fit_filter
 from emotion_perception.points.names import Modality
-from emotion_perception.study.dataset import Dataset
+from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.metrics import TARGET_PRECISION, lowest_threshold
 
 
@@ -25,9 +29,7 @@ def examples_of(dataset: Dataset, modality: Modality, *, for_strangers: bool = T
         )
     if UNKNOWN in labels:
         raise ModelError(f"{dataset.path}: {UNKNOWN!r} means 'not sure', and cannot be a class")
-    # Without a person, each row stands alone.
-    names = [take.row.person or f" row {index}" for index, take in enumerate(takes)]
-    people = np.unique(names, return_inverse=True)[1]
+    people = _people(takes)
     shared = all(len(set(people[classes == index])) > 1 for index in range(len(labels)))
     groups = people if for_strangers and shared else np.arange(len(takes))
     clips = [take.clips[modality] for take in takes]
@@ -39,3 +41,19 @@ def fit(method: Method, examples: Examples) -> Model:
     tuned, arrays = method.fit(examples)
     threshold = max(TARGET_PRECISION[examples.modality], lowest_threshold(len(examples.labels)))
     return Model(tuned, examples.modality, examples.labels, arrays, threshold)
+
+
+def with_filter(model: Model, examples: Examples, ordinary: Dataset) -> Model:
+    """Make a body model of these examples say `unknown` of movement like that in `ordinary`."""
+    if model.modality != "body":
+        raise ModelError(f"{ordinary.path}: only a body model can learn ordinary movement")
+    takes = [take for take in ordinary.takes if "body" in take.clips]
+    clips, context = [take.clips["body"] for take in takes], model.predictor.context_frames
+    arrays = fit_filter(examples.clips, clips, _people(takes), context)
+    return dataclasses.replace(model, ordinary_filter=arrays)
+
+
+def _people(takes: list[Take]) -> Indices:
+    """Number the people. Without a person, each row stands alone."""
+    names = [take.row.person or f" row {index}" for index, take in enumerate(takes)]
+    return np.unique(names, return_inverse=True)[1]

@@ -18,7 +18,7 @@ from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset
 from emotion_perception.study.evaluation import evaluate_method
 from emotion_perception.study.fingerprints import pack
-from emotion_perception.study.fitting import examples_of, fit
+from emotion_perception.study.fitting import examples_of, fit, with_filter
 
 logger = logging.getLogger(__name__)
 
@@ -31,12 +31,14 @@ def train(
     *,
     modality: Modality | None = None,
     measure: bool = True,
+    ordinary: Dataset | None = None,
     batch: Batch | None = None,
 ) -> Model:
     """Learn from every labelled take.
 
     With `measure`, cross-validation first finds the accuracy for the model's card, by person where
-    the data allows, and with it the model's `min_confidence`.
+    the data allows, and with it the model's `min_confidence`. With `ordinary`, a body model learns
+    to say `unknown` of such movement. The accuracy is measured without that.
     """
     dataset = dataset.labelled()
     modality = dataset.choose_modality(modality, method.made_for)
@@ -48,6 +50,9 @@ def train(
         accuracy = evaluate_method(dataset, method, split, modality=modality, batch=batch)
     (model,) = Batch(jobs=1).map(partial(fit, method), [examples], "training")
     model.card["training_data"] = _describe(dataset, examples)
+    if ordinary is not None:
+        model = with_filter(model, examples, ordinary)
+        model.card["training_data"]["ordinary_clips"] = len(ordinary.takes)
     model.card["fingerprints"] = pack(dataset.fingerprints(modality))
     if accuracy is None:
         return model

@@ -1,7 +1,8 @@
 import math
 
+import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from emotion_perception.labels import AFFECT, canonical_label
@@ -87,3 +88,34 @@ def test_synonyms_become_our_words_and_other_labels_stay_as_typed():
         "scared",
         "Thinking Hard",
     ]
+
+
+def facial(**probabilities):
+    return verdict(0.6, **probabilities)._replace(decisive=True)
+
+
+shares = st.lists(st.floats(0.001, 1), min_size=3, max_size=3).map(
+    lambda values: dict(zip(("happy", "sad", "angry"), np.divide(values, sum(values)), strict=True))
+)
+
+
+@given(shares, shares, st.floats(0, 1))
+def test_a_body_never_overturns_a_clear_face(of_face, of_body, weight):
+    clear = facial(**of_face)
+    assume(clear.label() != "unknown")
+    assert fuse([verdict(**of_body)._replace(weight=weight), clear]).label() == clear.label()
+
+
+def test_a_body_that_agrees_makes_a_face_surer_and_can_settle_an_unclear_one():
+    body = verdict(happy=0.8, sad=0.2)
+    assert fuse([facial(happy=0.7, sad=0.3), body]).top()[1] > 0.85
+    assert fuse([facial(happy=0.45, sad=0.55), body]).label() == "happy"
+
+
+def test_a_clear_face_has_no_say_on_a_label_that_it_does_not_know():
+    assert fuse([verdict(bored=0.95, happy=0.05), facial(happy=0.62, sad=0.38)]).label() == "bored"
+
+
+def test_a_body_at_nearly_even_odds_leaves_the_very_same_verdict():
+    unclear = facial(happy=0.55, sad=0.45)
+    assert fuse([verdict(happy=0.5005, sad=0.4995), unclear]) is unclear

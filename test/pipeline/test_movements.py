@@ -181,6 +181,25 @@ def test_movements_with_no_pause_between_them_are_separated():
     np.testing.assert_allclose(found, [(1, 2.15), (2.2, 3.25), (3.3, 4.5)], atol=0.2)
 
 
+def test_coming_to_rest_after_a_large_movement_is_no_movement():
+    def reach_then_shuffle(time_s):
+        arms = (90 * bump(time_s, 1.0), 0)
+        return puppet.body(arms_forward_deg=arms, knees_deg=(0, 30 * bump(time_s, 2.1, 0.8)))
+
+    found = segments(noisy(film(reach_then_shuffle, 5), 0.002))
+    assert len({each.start_ns for _, each in found}) == 1
+    assert found[-1][1].final
+
+
+def test_small_movement_that_goes_on_after_a_large_one_is_a_movement():
+    def reach_then_tap(time_s):
+        knee = 15 - 15 * np.cos(8 * max(time_s - 2.1, 0))
+        return puppet.body(arms_forward_deg=(90 * bump(time_s, 1.0), 0), knees_deg=(0, knee))
+
+    found = spans(noisy(film(reach_then_tap, 6), 0.002))
+    np.testing.assert_allclose(found, [(1, 2.1), (2.2, 5.9)], atol=0.25)
+
+
 def test_the_papers_rule_pads_and_merges_them():
     found = spans(noisy(film(left_right_left, 6), 0.003), settings=PAPER)
     np.testing.assert_allclose(found, [(1 - 0.67, 4.4 + 0.67)], atol=0.2)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import math
-
 import numpy as np
 
 from emotion_perception.points.body_frame import is_flat, is_missing, to_body_frame
@@ -15,7 +13,14 @@ _MOST_NOISE = np.full((len(JOINT), 3), (0.016, 0.016, 0.026), np.float32)
 
 A row per point, since NumPy is slow to spread a row of three.
 """
-_TURN_DEG = 17.0
+_VIEW_DEG = (6.0, 17.0)
+"""The deviations of the pitch that levelling leaves, and of the person's heading."""
+_MISPLACED = [
+    [JOINT[name] for name in names]
+    for names in (("hip_center",), ("head", "nose"), both("shoulder"))
+]
+_MISPLACEMENT = (0.0, 0.06, 0.04)
+"""How far, in trunks, trackers disagree on each group of `_MISPLACED`: sideways, up and forward."""
 _SLOW_CHANCE, _SLOW_STEP = 0.2, 3
 """Azure Kinect's driver sends 5 frames a second unless told otherwise."""
 _OPTIONAL = (
@@ -27,14 +32,17 @@ _OPTIONAL = (
 
 
 def augmented(clip: Points, random: np.random.Generator, *, flat: bool = False) -> Points:
-    """Film (frames, points, 3) again, roughly from the front, with noise and fewer points.
+    """Film (frames, points, 3) again, roughly from the front, with noise, and points moved or lost.
 
     With `flat`, the tracker has no depth.
     """
-    turn = math.radians(random.normal(0, _TURN_DEG))
-    cos, sin = math.cos(turn), math.sin(turn)
-    camera = np.array([[cos, 0, sin], [0, -1, 0], [sin, 0, -cos]], np.float32)
-    seen = (to_body_frame(clip).reshape(-1, 3) @ camera).reshape(clip.shape)
+    from scipy.spatial.transform import Rotation
+
+    body = to_body_frame(clip)
+    for points in _MISPLACED:
+        body[:, points] += random.normal(0, _MISPLACEMENT)
+    camera = Rotation.from_euler("xy", random.normal((180, 0), _VIEW_DEG), degrees=True)
+    seen = (body.reshape(-1, 3) @ camera.as_matrix().astype(np.float32)).reshape(clip.shape)
     seen += random.random() * _MOST_NOISE * random.standard_normal(clip.shape, np.float32)
     if random.random() < _SLOW_CHANCE:
         for skipped in range(1, _SLOW_STEP):

@@ -24,20 +24,14 @@ from emotion_perception.models.predictor import Predictor, Probabilities
 from emotion_perception.models.series import Series
 from emotion_perception.models.stats_ridge.augmentation import augmented
 from emotion_perception.models.stats_ridge.confidence import fit_confidence, probabilities
+from emotion_perception.models.stats_ridge.description import describe, feature_offsets, ood_scores
 from emotion_perception.models.stats_ridge.ridge import Ridge
 from emotion_perception.models.stats_ridge.running_bias import (
     RunningBias,
     fit_running_bias,
     replayed,
 )
-from emotion_perception.models.stats_ridge.signals import (
-    SIDED_COUNT,
-    UPPER_BODY,
-    leg_swing,
-    signals,
-    tracker_offsets,
-)
-from emotion_perception.models.stats_ridge.statistics import pooled, shifts, statistics
+from emotion_perception.models.stats_ridge.signals import UPPER_BODY
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points, frame_count
 from emotion_perception.points.names import FACE_POINTS, Modality
@@ -47,8 +41,6 @@ _PENALTIES = (0.25, 0.04, 1.5)
 _LEAST_PENALTY = 0.001
 """Any less is lost in rounding, and leaves the equations without a solution."""
 _STREAM_WINDOW_S = 2.0
-_LEAST_SEEN = 0.2
-"""A clip needs this share of the features: about a trunk and a head, or an arm."""
 _USUAL_QUANTILE = 0.99
 _CALM_LEGS = 0.2
 """A swing in radians that never counts as unusual."""
@@ -97,7 +89,7 @@ class StatsRidge(Method):
         if len(np.unique(classes[whole])) < len(examples.labels):
             raise ModelError(f"for some label, no clip shows enough of a {modality}")
 
-        offsets = shifts(tracker_offsets(modality), SIDED_COUNT[modality])
+        offsets = feature_offsets(modality)
         scaling = _tolerant_scaling(features, offsets)
         rows = scale(features, scaling)
         emphasis = np.where(whole, _WHOLE_WEIGHT, 1.0)
@@ -106,7 +98,7 @@ class StatsRidge(Method):
         held_out = ridge.held_out(penalties)
         penalty, _ = choose(held_out, classes)
 
-        ood_score = _ood_scores(features, rows)
+        ood_score = ood_scores(features, rows)
         usual = Usual(
             float(np.median(frames[whole])),
             max(float(np.quantile(ood_score, _USUAL_QUANTILE)), 1.0),
@@ -127,7 +119,7 @@ class StatsRidge(Method):
         }
 
     def predictor(self, modality: Modality, arrays: Arrays) -> StatsRidgePredictor:
-        count = shifts(tracker_offsets(modality), SIDED_COUNT[modality]).shape[1]
+        count = feature_offsets(modality).shape[1]
         check_shapes(
             arrays,
             scaling=(3, count),
@@ -157,28 +149,18 @@ class StatsRidgePredictor(Predictor[RunningBias]):
     def predict_proba(
         self, clip: Clip, adaptation: RunningBias | None = None, *, learn: bool = True
     ) -> Probabilities | None:
-        described = _describe(clip.positions, clip.modality)
+        described = describe(clip.positions, clip.modality)
         if described is None:
             return None
         (features, swing), arrays = described, self._arrays
         row = scale(features, arrays["scaling"])
         scores = row @ arrays["weights"][:-1] + arrays["weights"][-1]
         length = self._usual.length(len(clip))
-        trust = self._usual.trust(float(_ood_scores(features, row)), swing)
+        trust = self._usual.trust(float(ood_scores(features, row)), swing)
         own = adaptation.corrected(scores) if adaptation else scores
         if adaptation and learn:
             adaptation.learn(scores, length)
         return probabilities(own, length, trust, arrays["sharpness"], arrays["frequencies"])
-
-
-def _describe(clip: Points, modality: Modality) -> tuple[Series, float] | None:
-    """A clip's features and its legs' swing, or None if too little of the person is in it."""
-    if not len(clip):
-        return None
-    features = pooled(statistics(signals(clip, modality)), SIDED_COUNT[modality])
-    if np.count_nonzero(np.isfinite(features)) < _LEAST_SEEN * len(features):
-        return None
-    return features, leg_swing(clip) if modality == "body" else 0.0
 
 
 _Row = tuple[Series, float, int, int]
@@ -193,7 +175,7 @@ def _training_rows(examples: Examples) -> tuple[Series, Scores, Indices, Indices
             _ROWS[clip] = [
                 (*described, len(variant), kind)
                 for variant, kind in _variants(clip)
-                if (described := _describe(variant, clip.modality))
+                if (described := describe(variant, clip.modality))
             ]
     rows = [(*row, owner) for owner, clip in enumerate(examples.clips) for row in _ROWS[clip]]
     if not rows:
@@ -227,8 +209,3 @@ def _tolerant_scaling(features: Series, offsets: Series) -> Series:
     scaling = fit_scaling(features)
     scaling[1] /= np.sqrt(1 + np.square(offsets * scaling[1]).sum(axis=0))
     return scaling
-
-
-def _ood_scores(features: Series, scaled: Series) -> Scores:
-    """Each row's out-of-distribution score: the mean square of the scaled features that it has."""
-    return np.asarray(np.mean(scaled**2, axis=-1, where=np.isfinite(features), dtype=np.float64))

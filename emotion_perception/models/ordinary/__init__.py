@@ -1,0 +1,1 @@
+"""The filter that keeps any body model quiet about ordinary movement."""
