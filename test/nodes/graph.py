@@ -74,6 +74,9 @@ TYPES = {
 
 build = MessageBuilder()
 
+# A shell's background job ignores SIGINT. A launch would inherit that, and could not be stopped.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+
 
 @contextlib.contextmanager
 def open_graph(folder):
