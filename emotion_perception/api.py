@@ -51,14 +51,15 @@ def annotate(
     body_model: Model | Location = "default",
     face_model: Model | Location = "default",
     events: bool = False,
+    actions: bool = False,
     **options: Any,
 ) -> list[dict[str, Any]]:
     """What `emotion` would carry for a recording, as records that suit `pandas.DataFrame`.
 
-    With `events`, the records are those of `emotion/events`.
+    With `events`, the records are those of `emotion/events`. `actions` adds the facial actions.
     The options are those of `open_recording`, and the segmenter's and classifier's settings.
     """
-    annotator = replace(_annotator(body_model, face_model, options), events=events)
+    annotator = replace(_annotator(body_model, face_model, options), events=events, actions=actions)
     return list(annotator.records([path], Batch()))
 
 

@@ -51,6 +51,9 @@ MAX_ROBOT_EVENTS = 100_000
 MAX_EVENT_NAMES = 100
 """The kinds of event that get a curve."""
 
+MAX_CODING_BYTES = 1 << 27
+"""One file of ELAN or BORIS, unpacked. It holds some 300,000 annotations."""
+
 MAX_LABELLED_ROWS = 10_000
 """The rows of one labelling page."""
 

@@ -15,7 +15,12 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--events", action="store_true", help="give the events, such as entered and emotion_started"
     )
-    options.add_output(parser, "write a .csv, a .jsonl, a bag or a drawn .mp4 instead")
+    parser.add_argument(
+        "--actions", action="store_true", help="add columns for smile, brow raise and parted lips"
+    )
+    options.add_output(
+        parser, "write a .csv, a .jsonl, a bag, a drawn .mp4, ELAN's .eaf or an .xlsx for BORIS"
+    )
     options.add_report(parser, "with a timeline and playback")
     options.add_robot_events(parser)
     options.add_pipeline(parser)
@@ -34,7 +39,7 @@ def run(arguments: options.Arguments) -> None:
         raise SettingError("--events-from goes with --report, whose timeline shows the events")
     options.check_distinct([*arguments.inputs, arguments.events_from], [arguments.output])
     annotator = options.annotator(arguments, list(map(whole_recording, arguments.inputs)))
-    annotator = replace(annotator, events=arguments.events)
+    annotator = replace(annotator, events=arguments.events, actions=arguments.actions)
     batch = options.batch(arguments)
     if arguments.output:
         annotator.write(

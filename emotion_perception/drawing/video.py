@@ -18,7 +18,7 @@ from emotion_perception.outputs import whole_file
 from emotion_perception.pipeline.pipeline import StepResult
 from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.points.stamps import jumped_back
-from emotion_perception.recordings import ReadOptions, open_recording
+from emotion_perception.recordings import ReadOptions, Recording
 from emotion_perception.tracking.camera import Colour
 from emotion_perception.tracking.extra import av, cv2
 
@@ -44,14 +44,12 @@ def pictures(results: Iterable[StepResult], footage: Iterator[CameraImage]) -> P
 def write_video(
     path: str | Path,
     results: Iterable[StepResult],
-    source: str | Path,
+    source: Recording,
     options: ReadOptions,
     overwrite: bool = False,
 ) -> None:
-    """Draw the results of the recording `source`, as H.264. Each picture keeps its own time."""
-    if Path(path).exists() and Path(source).exists() and Path(path).samefile(source):
-        raise InputError(f"cannot write {path}: the drawing would replace its own recording")
-    drawn = pictures(results, camera_images(open_recording(source, options), options))
+    """Draw a recording's results, as H.264. Each picture keeps its own time."""
+    drawn = pictures(results, camera_images(source, options))
     with whole_file(path, overwrite) as scratch:
         if (first := next(drawn, None)) is None:
             raise InputError(f"cannot write {path}: the recording holds no frames")

@@ -7,10 +7,13 @@ drop (AU26) and eye closure (AU45) are left out: such distances do not follow Op
 from __future__ import annotations
 
 import math
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 import numpy as np
 
+from emotion_perception.pipeline.pipeline import StepResult
+from emotion_perception.pipeline.results import Emotion
 from emotion_perception.points import puppet
 from emotion_perception.points.face_frame import to_face_frame
 from emotion_perception.points.frames import Frame, Points
@@ -20,6 +23,8 @@ from emotion_perception.points.presence import DROPOUT_NS
 
 ACTION_UNITS = {"smile": 12, "inner_brow_raise": 1, "outer_brow_raise": 2, "lips_part": 25}
 """Each action's number in FACS."""
+
+Columns = dict[str, float | None]
 
 _PLACE = {name: index for index, name in enumerate(FACE_POINTS)}
 
@@ -58,22 +63,16 @@ def _puppet_lengths() -> tuple[Points, Points]:
     return _lengths(puppet.face()), np.array(full)
 
 
-class ActionColumns:
-    """Keeps the latest faces, and gives the columns of a person's row."""
-
-    def __init__(self) -> None:
-        self._faces = Frame("face", 0)
-
-    def see(self, frame: Frame) -> None:
-        """Take the next frame of bodies or faces."""
-        if frame.modality == "face":
-            self._faces = frame
-
-    def of(self, person_id: str, stamp_ns: int) -> dict[str, float | None]:
-        """Each action, or None if the person's face, or a point that it needs, is not seen now."""
-        if abs(stamp_ns - self._faces.stamp_ns) <= DROPOUT_NS:
-            for face in self._faces.people:
-                if face.id == person_id:
-                    actions = facial_actions(named_points(face)).items()
-                    return {k: round(v, 3) if math.isfinite(v) else None for k, v in actions}
-        return dict.fromkeys(ACTION_UNITS)
+def with_actions(results: Iterable[StepResult]) -> Iterator[tuple[Emotion, Columns]]:
+    """Each emotion with the actions of that moment, which are None while the face is not seen."""
+    faces = Frame("face", 0)
+    for result in results:
+        if result.frame.modality == "face":
+            faces = result.frame
+        for emotion in result.emotions:
+            face = next((face for face in faces.people if face.id == emotion.person_id), None)
+            columns: Columns = dict.fromkeys(ACTION_UNITS)
+            if face and emotion.tracked and abs(emotion.stamp_ns - faces.stamp_ns) <= DROPOUT_NS:
+                actions = facial_actions(named_points(face)).items()
+                columns |= {name: round(each, 3) for name, each in actions if math.isfinite(each)}
+            yield emotion, columns

@@ -11,6 +11,7 @@ from pathlib import Path
 from emotion_perception.errors import ModelError, SettingError
 from emotion_perception.models.model import Model
 from emotion_perception.outputs import check_writable
+from emotion_perception.pipeline.facial_actions import ACTION_UNITS, with_actions
 from emotion_perception.pipeline.pipeline import Pipeline, StepResult
 from emotion_perception.pipeline.settings import ClassifierSettings, SegmenterSettings
 from emotion_perception.points.frames import Frame
@@ -20,9 +21,11 @@ from emotion_perception.recordings.writing import (
     EVENT_COLUMNS,
     emotion_record,
     event_record,
+    output_suffix,
     write_emotions,
 )
 from emotion_perception.study.batch import Batch
+from emotion_perception.study.coding.exporting import EPISODE_SUFFIXES, write_episodes
 from emotion_perception.study.manifest import Row
 from emotion_perception.study.robot_events import EventSource
 from emotion_perception.study.tables import Record, in_usual_order, stream_table
@@ -40,6 +43,12 @@ class Annotator:
     events: bool = False
     """Whether the records are the events, in place of the emotions."""
     robot_events: EventSource | None = None
+    actions: bool = False
+    """Whether the emotions' records also have the facial actions."""
+
+    def __post_init__(self) -> None:
+        if self.actions and self.events:
+            raise SettingError("events have no facial actions: ask for one or the other")
 
     @property
     def labels(self) -> list[str]:
@@ -93,25 +102,32 @@ class Annotator:
         overwrite: bool = False,
         timelines: list[Timeline] | None = None,
     ) -> None:
-        """Write a .csv or .jsonl, or for one recording a bag or a drawn .mp4."""
+        """Write a .csv or .jsonl, or for one recording a bag, a drawn .mp4, an .eaf or an .xlsx."""
         check_writable(output, overwrite)
-        if Path(output).suffix.lower() in (".csv", ".jsonl"):
+        suffix = output_suffix(output, ".csv", ".jsonl", ".mp4", *EPISODE_SUFFIXES)
+        if suffix in (".csv", ".jsonl"):
             columns = ("path",) * (len(paths) > 1) + (
                 EVENT_COLUMNS if self.events else EMOTION_COLUMNS
             )
+            columns += tuple(ACTION_UNITS) * self.actions
             labels = [] if self.events else self.labels
             stream_table(output, self.records(paths, batch, timelines), columns, labels, overwrite)
-        elif len(paths) > 1 or self.events:
+            return
+        if len(paths) > 1 or self.actions or (self.events and suffix not in EPISODE_SUFFIXES):
             raise SettingError(
-                f"cannot write {output}: several inputs, or events, need a .csv or a .jsonl"
+                f"cannot write {output}: several inputs, events or actions need a .csv or a .jsonl"
             )
-        elif Path(output).suffix.lower() == ".mp4":
+        origin_ns, results = self.results(paths[0], timelines)
+        if suffix == ".mp4":
             from emotion_perception.drawing.video import write_video
 
-            _, results = self.results(paths[0], timelines)
-            write_video(output, results, paths[0], self.options, overwrite)
+            recording = open_recording(paths[0], self.options)
+            write_video(output, results, recording, self.options, overwrite)
+        elif suffix in EPISODE_SUFFIXES:
+            events = (event for result in results for event in result.events)
+            recording = open_recording(paths[0], self.options)
+            write_episodes(output, events, origin_ns, recording, overwrite)
         else:
-            origin_ns, results = self.results(paths[0], timelines)
             emotions = (emotion for result in results for emotion in result.emotions)
             write_emotions(output, emotions, origin_ns, overwrite)
 
@@ -119,6 +135,9 @@ class Annotator:
         origin_ns, results = self.results(path, timelines)
         if self.events:
             return (event_record(each, origin_ns) for result in results for each in result.events)
+        if self.actions:
+            pairs = with_actions(results)
+            return (emotion_record(each, origin_ns) | actions for each, actions in pairs)
         return (emotion_record(each, origin_ns) for result in results for each in result.emotions)
 
     def _whole(self, noting: bool, path: str | Path) -> tuple[list[Record], list[Timeline]]:

@@ -89,5 +89,5 @@ def test_the_drawing_never_replaces_its_own_video(tmp_path, capsys):
 
     assert main(["annotate", str(path), "-o", str(path), "--overwrite"]) == 1
 
-    assert "would replace its own recording" in capsys.readouterr().err
+    assert "reads or writes it already" in capsys.readouterr().err
     assert path.read_bytes() == before

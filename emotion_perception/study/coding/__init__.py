@@ -1,0 +1,1 @@
+"""Files of the behaviour coding tools ELAN and BORIS: episodes out, annotations in."""
