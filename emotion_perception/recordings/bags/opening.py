@@ -38,7 +38,7 @@ def _why_nothing(bag: Bag, options: ReadOptions) -> str:
     elif any(typename.startswith(OURS) for typename in bag.topics.values()) and not where:
         lack = "the bag has our results, but no points or images. `convert --all-topics` copies it"
     elif where or not found.count("MarkerArray"):
-        lack = f"the bag has no bodies, faces or colour images{where}"
+        lack = f"the bag has no bodies, faces or colour images{where} of a type that we read"
     elif not options.tracker_settings().bodies:
         lack = "the bag has no colour images, and --tracker turns its bodies off"
     else:

@@ -21,6 +21,8 @@ logger = logging.getLogger(__name__)
 
 _USUAL_FPS = 30
 _MAX_FAILED_READS = 100
+_ZEROS = bytes(256)
+"""Coded H.264 and HEVC never have three zero bytes in a row."""
 
 _TEXT_FORMATS = ("tty", "bin", "xbin", "adf", "idf")
 """FFmpeg would draw such text as a video."""
@@ -49,7 +51,8 @@ def video_images(
     try:
         with _opened(path, faults) as container:
             stream = _main_stream(container)
-            own_fps = float(stream.average_rate or stream.guessed_rate or _USUAL_FPS)
+            stated = stream.codec_context.framerate if _is_bare(container) else stream.average_rate
+            own_fps = float(stated or stream.guessed_rate or _USUAL_FPS)
             rate = rate_to_use(path, own_fps, fps)
             period_s, overruled = 1 / rate, rate != own_fps
             start_s = float((stream.start_time or 0) * stream.time_base)
@@ -108,6 +111,11 @@ def _matroska_errors(faults: list[str]) -> Iterator[None]:
         faults += ("is cut short" if "prematurely" in text else "is damaged" for text in errors)
 
 
+def _is_bare(container: Any) -> bool:
+    """A stream with no container has no times, and no framing whose damage would show."""
+    return container.format.name in ("h264", "hevc")
+
+
 def _is_heif(container: Any) -> bool:
     return container.metadata.get("major_brand") in _STILL_BRANDS
 
@@ -132,6 +140,8 @@ def _decoded(container: Any, stream: Any, faults: list[str]) -> Iterator[Any]:
             faults.append("is damaged")
             continue
         if (packet and packet.is_corrupt) or any(frame.is_corrupt for frame in frames):
+            faults.append("is damaged")
+        if packet and _is_bare(container) and _ZEROS in bytes(packet):
             faults.append("is damaged")
         yield from frames
 

@@ -2,6 +2,7 @@ import cv2
 import numpy as np
 import pytest
 from filming import EPOCH_NS, PERIOD_NS, Driver, assert_same_frames, azure_joints, ids, read_clip
+from rosbags.typesys import Stores, get_typestore
 
 from emotion_perception.errors import InputError
 from emotion_perception.recordings import ReadOptions, open_recording
@@ -131,6 +132,15 @@ def test_azure_markers_are_bodies_but_other_markers_only_on_request(tmp_path):
         assert [(f.stamp_ns, ids(f)) for f in frames] == [(STAMPS[0], ["body2"]), (STAMPS[1], [])]
     with pytest.raises(InputError, match="/skeletons"):
         read(path)
+
+
+@pytest.mark.parametrize("distribution", [Stores.ROS2_FOXY, Stores.ROS2_GALACTIC])
+def test_azure_markers_of_older_distributions_are_read(tmp_path, distribution):
+    old = Driver()
+    old.store = get_typestore(distribution)
+    markers = old.markers({3: azure_joints((0, 0, 2))})
+    (frame,) = read(old.bag(tmp_path, [("/body_tracking_data", 1, markers)]))
+    assert frame.people[0].positions[0, 2] == pytest.approx(2, abs=0.02)
 
 
 def test_faces_in_an_azure_bag_get_their_bodies_ids(data, tmp_path):

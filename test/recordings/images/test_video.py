@@ -12,7 +12,7 @@ from emotion_perception.recordings import open_recording
 from emotion_perception.recordings.images.video import video_images
 
 NOISE = np.random.default_rng(0).integers(0, 256, (120, 48, 64, 3), np.uint8)
-CODECS = {"mp4": "libx264", "mkv": "libx264", "ts": "libx264", "avi": "mpeg4"}
+CODECS = {**dict.fromkeys(("mp4", "mkv", "ts", "h264"), "libx264"), "avi": "mpeg4"}
 
 
 def film(path, images=NOISE, first=0, pixel_aspect=1):
@@ -32,7 +32,7 @@ def film(path, images=NOISE, first=0, pixel_aspect=1):
 
 
 @pytest.mark.parametrize(
-    ("suffix", "first"), [("mp4", 0), ("avi", 0), ("mkv", 0), ("mkv", 3000), ("ts", 3000)]
+    ("suffix", "first"), [*((suffix, 0) for suffix in CODECS), ("mkv", 3000), ("ts", 3000)]
 )
 def test_a_whole_video_starts_at_zero_and_gives_no_warning(tmp_path, caplog, suffix, first):
     stamps = [stamp for stamp, _ in video_images(film(tmp_path / f"a.{suffix}", NOISE[:9], first))]
