@@ -60,6 +60,8 @@ class RowIndex:
         """A row may stop before the column `first_point`. Frame `first_frame` gets the stamp 0."""
         self._table, self._first_point, self._options = table, first_point, options
         time, self._named_unit = time_column(table)
+        if time is not None and not _holds_times(table, time):
+            time = None
         frame = table.column(*FRAME_NAMES)
         id_columns = [column for column in map(table.column, ID_NAMES) if column is not None]
         cells = self._read([c for c in (time, frame, *id_columns) if c is not None])
@@ -137,6 +139,9 @@ class RowIndex:
             # A database gives each row an `id` of its own.
             if not (column == self._table.column("id") and _counts_rows(cells, moments))
         }
+        if len(set(moments.tolist())) == len(self._lines):
+            # With one row at a time, these may as well say whether a face or a body was seen.
+            named = {n: ids for n, ids in named.items() if n.lower() not in ("face", "body")}
         return max(
             named.items(),
             key=lambda item: len(set(zip(moments.tolist(), item[1], strict=False))),
@@ -227,6 +232,12 @@ class RowIndex:
             else f"{lines}, and no id column tells people apart: add one named person"
         )
         return InputError(f"{cause}. If they are one person's frames, give finer times or --fps")
+
+
+def _holds_times(table: Table, column: int) -> bool:
+    """False for a column that was left blank, or that has dates with no time of day."""
+    cells = [cell for _, row in islice(table.rows(), 100) for cell in row[column : column + 1]]
+    return ":" in "".join(cells) if column == table.column("date") else any(map(str.strip, cells))
 
 
 def _id(cell: str) -> str:

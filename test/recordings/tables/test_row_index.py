@@ -29,6 +29,10 @@ def test_neither_a_sessions_name_nor_a_rows_number_hides_the_trackers_id(tmp_pat
     assert ids(table(tmp_path, ["person", "id", "track"], rows)) == ["01", "01"]
 
 
+def test_a_flag_is_no_id(tmp_path):
+    assert ids(table(tmp_path, ["face"], [(0, 0, 1), (0.1, 0, 0)])) == ["0", "0"]
+
+
 def test_rows_sorted_by_person_are_put_in_order(tmp_path):
     rows = [(n / 10, 1, "a") for n in range(1, 4)] + [(n / 10, 2, "b") for n in range(3)]
     frames = read(path := table(tmp_path, ["person"], rows))

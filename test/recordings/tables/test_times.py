@@ -67,6 +67,11 @@ def test_times_that_agree_with_the_users_rate_keep_their_gaps(tmp_path, caplog):
     assert not caplog.text
 
 
+@pytest.mark.parametrize(("name", "cell"), [("date", "2024-05-01"), ("time", "")])
+def test_a_column_with_no_times_leaves_it_to_the_users_rate(tmp_path, name, cell):
+    assert stamps(tmp_path, [cell] * 3, name, fps=25) == EVEN
+
+
 def test_a_time_that_is_none_is_pointed_out(tmp_path):
     with pytest.raises(InputError, match=r"line 3.*'2024-13-01 00:00:01'"):
         stamps(tmp_path, ["2024-12-01 00:00:00", "2024-13-01 00:00:01"])
