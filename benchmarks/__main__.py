@@ -19,7 +19,7 @@ REQUIREMENTS = {
 PARTS = {
     "kernels": ("peers", ["kernels", "methods"]),
     "commands": ("", ["commands"]),
-    "images": ("images", ["tracker"]),
+    "images": ("images", ["tracker", "tracker_accuracy"]),
     "graph": ("", ["graph"]),
     "accuracy": ("peers", ["body_accuracy", "face_accuracy", "cues", "facial_actions"]),
 }
@@ -47,7 +47,7 @@ def main() -> None:
         peers, modules = PARTS[part]
         python, variables = environment(peers)
         print(f"\n## {part}", flush=True)
-        if part in ("kernels", "commands", "graph"):
+        if part in ("kernels", "commands", "images", "graph"):
             table("Work", "Ours", "Against", "Ratio", "Target")
         for module in modules:
             command = [python, "-m", f"benchmarks.{module}", arguments.data.resolve()]

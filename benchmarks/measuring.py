@@ -10,7 +10,10 @@ from benchmarks.tables import line
 
 
 def best_times(
-    *jobs: Callable[[], Any], seconds: float = 1.5, least_rounds: int = 3
+    *jobs: Callable[[], Any],
+    seconds: float = 1.5,
+    least_rounds: int = 3,
+    clock: Callable[[], float] = time.perf_counter,
 ) -> list[float]:
     """Each job's shortest time. They take turns, so that a busy machine slows all alike."""
     for job in jobs:
@@ -20,9 +23,9 @@ def best_times(
     while rounds < least_rounds or time.perf_counter() - began < seconds:
         rounds += 1
         for index, job in enumerate(jobs):
-            start = time.perf_counter()
+            start = clock()
             job()
-            best[index] = min(best[index], time.perf_counter() - start)
+            best[index] = min(best[index], clock() - start)
     return best
 
 

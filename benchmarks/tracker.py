@@ -1,4 +1,4 @@
-"""The camera tracker's accuracy and speed, beside MediaPipe's own runtime and fer on one core.
+"""The camera path's speed, beside MediaPipe's own runtime and fer.
 
 The peers need an environment of their own, which `make bench ONLY=images` makes.
 """
@@ -6,215 +6,182 @@ The peers need an environment of their own, which `make bench ONLY=images` makes
 from __future__ import annotations
 
 import argparse
-import importlib.util
-import json
 import os
+import tempfile
+import time
 from collections import Counter
+from collections.abc import Iterator
 from functools import partial
-from itertools import product
+from itertools import cycle, islice, product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+import av
 import cv2
 import numpy as np
 
 from benchmarks.measuring import best_times, duration, faster
-from emotion_perception.labels import canonical_label
+from benchmarks.tables import line
 from emotion_perception.models.file import load_models
 from emotion_perception.pipeline.pipeline import Pipeline
-from emotion_perception.pipeline.results import Emotion
-from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.recordings import ReadOptions, open_recording
-from emotion_perception.tracking.camera import Colour, Depth
-from emotion_perception.tracking.sensors.decoding import colour_from_file, depth_from_file
-from emotion_perception.tracking.tracker import Intrinsics, Tracker, TrackerSettings
+from emotion_perception.recordings.images.video import video_images
+from emotion_perception.tracking.camera import Colour
+from emotion_perception.tracking.tracker import Tracker
 
 FPS = 30
-"""The clips have no times, and this is the rate that MediaPipe assumes."""
+SIZE = (640, 480)
+CLIPS = {"a signer": "signs/student.mkv", "a talker": "talk/lbax4n.mpg"}
+"""The signer moves his arms most of the time. The talker shows head and shoulders."""
+CROWD = ("again", "bird", "eat", "hungry", "walk", "yes")
 
-FOREARMS = ((13, 15), (14, 16))
-LINES = ((15, 13, 11, 12, 14, 16), (27, 25, 23, 11), (28, 26, 24, 12), (23, 24))
-COLOURS = ((0, 255, 0), (0, 200, 255), (255, 0, 255))
-
-
-class Clip(NamedTuple):
-    colours: list[Colour]
-    depths: list[Depth]
-    camera: Intrinsics
-
-    @classmethod
-    def read(cls, folder: Path) -> Clip:
-        return cls(
-            [colour_from_file(file.read_bytes()) for file in sorted(folder.glob("color/*"))],
-            [depth_from_file(file.read_bytes()) for file in sorted(folder.glob("depth/*"))],
-            Intrinsics(**json.loads((folder / "camera.json").read_text())),
-        )
-
-    def track(self, tracker: Tracker) -> list[list[Frame]]:
-        tracker.reset()
-        return [
-            tracker.step(number * NS_PER_S // FPS, colour, depth, self.camera)
-            for number, (colour, depth) in enumerate(zip(self.colours, self.depths, strict=True))
-        ]
+cpu_times = partial(best_times, least_rounds=2, clock=time.process_time)
 
 
-def report_steadiness(name: str, steps: list[list[Frame]]) -> None:
-    for person_id in sorted({p.id for step in steps for frame in step for p in frame.people}):
-        bodies, faces = (
-            np.array([p.positions for frame in frames for p in frame.people if p.id == person_id])
-            for frames in zip(*steps, strict=True)
-        )
-        print(f"{name}, {person_id}: body in {len(bodies)}, face in {len(faces)} of {len(steps)}")
-        for elbow, wrist in FOREARMS:
-            lengths = np.linalg.norm(bodies[:, elbow] - bodies[:, wrist], axis=1)
-            low, middle, high = np.percentile(lengths, [5, 50, 95])
-            print(f"  forearm {middle:.3f} m, 5th to 95th percentile {(high - low) / middle:.1%}")
+def read(path: Path, count: int | None = None) -> list[Colour]:
+    return [cv2.resize(image, SIZE) for _, image in islice(video_images(path), count)]
 
 
-def report_crops(data: Path) -> None:
-    files = sorted(data.glob("face-fer2013/validation/*/*"))
-    options = ReadOptions(crops=True, cache_mb=0)
-    found = sum(len(f.people) for file in files for f in open_recording(file, options).frames())
-    print(f"FER2013 validation: a mesh on {found} of {len(files)} crops")
+def to_and_fro(images: list[Colour], seconds: float) -> list[Colour]:
+    return list(islice(cycle(images + images[-2:0:-1]), round(seconds * FPS)))
 
 
-def report_agreement(clip: Clip, solutions: Any) -> None:
-    size = (clip.camera.width, clip.camera.height)
-    for smooth in (True, False):
-        with solutions.holistic.Holistic(smooth_landmarks=smooth) as holistic:
-            results = [holistic.process(colour) for colour in clip.colours]
-        steps = clip.track(Tracker(TrackerSettings(smoothing=float(smooth))))
-        for index, field in enumerate(("pose_landmarks", "face_landmarks")):
-            errors = [
-                clip.camera.pixels(step[index].people[0].positions)
-                - np.multiply([(point.x, point.y) for point in theirs.landmark], size)
-                for step, result in zip(steps, results, strict=True)
-                if (theirs := getattr(result, field)) and step[index].people
-            ]
-            median, high = np.percentile(np.linalg.norm(errors, axis=2), [50, 90])
-            print(
-                f"{field}, filters {'on' if smooth else 'off'}: {median:.2f} px from Holistic, "
-                f"90th percentile {high:.2f}, in {len(errors)} frames"
-            )
+def write_video(images: list[Colour], path: Path) -> Path:
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream("libx264", FPS, {"preset": "veryfast"})
+        stream.width, stream.height = SIZE
+        for image in images:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(image, "rgb24")))
+        container.mux(stream.encode())
+    return path
 
 
-def report_speed(one: Clip, two: Clip, solutions: Any) -> None:
-    empty = one._replace(colours=[np.ascontiguousarray(c[::-1] // 8) for c in one.colours])
-    both, faces = Tracker(), Tracker(TrackerSettings(bodies=False))
-    with solutions.holistic.Holistic() as holistic:
-        times_s = best_times(
-            lambda: [holistic.process(colour) for colour in one.colours],
-            lambda: one.track(both),
-            lambda: two.track(both),
-            lambda: one.track(faces),
-            lambda: empty.track(both),
-        )
-    theirs_s, ours_s, *others_s = np.divide(
-        times_s, [len(clip.colours) for clip in (one, one, two, one, empty)]
-    )
-    for name, time_s in zip(("two people", "face alone", "nobody"), others_s, strict=True):
-        print(f"{name}: {duration(time_s)} a frame")
-    faster("Image to body and face points", ours_s, "MediaPipe Holistic", theirs_s, 2.5)
+def emotions(video: Path, models: Any, tracker: str = "") -> None:
+    frames = open_recording(video, ReadOptions(cache_mb=0, tracker=tracker)).frames()
+    assert sum(emotion.tracked for emotion in Pipeline(models).run(frames))
 
 
-def fastest_fer(fer: Any, images: list[Colour]) -> Any:
+def beside_holistic(name: str, video: Path) -> None:
+    from mediapipe import solutions
+
+    def theirs() -> None:
+        with solutions.holistic.Holistic() as holistic:
+            for _, image in video_images(video):
+                holistic.process(image)
+
+    ours_s, theirs_s = cpu_times(partial(emotions, video, load_models()), theirs)
+    faster(f"Video of {name} to emotions, CPU time", ours_s, "Holistic", theirs_s, 7)
+
+
+def fastest_fer(images: list[Colour]) -> Any:
     """On TFLite, with the quickest Haar search that finds faces as often as its default does."""
+    from fer.fer import FER
 
     def found(peer: Any) -> int:
-        return sum(len(peer.find_faces(image)) > 0 for image in images[::4])
+        return sum(len(peer.find_faces(image)) > 0 for image in images)
 
-    least = found(fer())
+    least = found(FER())
     peers = [
-        fer(scale_factor=scale, min_neighbors=neighbours)
+        FER(scale_factor=scale, min_neighbors=neighbours)
         for scale, neighbours in product((1.1, 1.2, 1.3), (1, 3, 5))
     ]
     peers = [peer for peer in peers if found(peer) >= least]
-    jobs = [partial(list_emotions, peer, images[::8]) for peer in peers]
-    return peers[np.argmin(best_times(*jobs))]
+    jobs = [partial(lambda peer: list(map(peer.detect_emotions, images)), peer) for peer in peers]
+    return peers[np.argmin(cpu_times(*jobs))]
 
 
-def list_emotions(peer: Any, images: list[Colour]) -> list[list[dict[str, Any]]]:
-    return list(map(peer.detect_emotions, images))
+def beside_fer(name: str, video: Path) -> None:
+    def images() -> Iterator[Colour]:
+        return (cv2.cvtColor(image, cv2.COLOR_RGB2BGR) for _, image in video_images(video))
+
+    peer = fastest_fer(list(islice(images(), 0, 80, 10)))
+    ours_s, theirs_s = cpu_times(
+        partial(emotions, video, load_models(body="none"), "bodies=false"),
+        lambda: list(map(peer.detect_emotions, images())),
+    )
+    faster(f"The same, {name}'s face alone", ours_s, "fer, tuned", theirs_s, 10)
 
 
-def report_face_emotion(clip: Clip, fer: Any) -> None:
-    tracker, models = Tracker(TrackerSettings(bodies=False)), load_models(body="none")
-    images = [cv2.cvtColor(colour, cv2.COLOR_RGB2BGR) for colour in clip.colours]
-    peer = fastest_fer(fer, images)
+def empty_room(room: list[Colour], person: list[Colour]) -> None:
+    tracker = Tracker()
 
-    def ours() -> list[Emotion]:
-        return list(Pipeline(models).run(frame for step in clip.track(tracker) for frame in step))
+    def track(images: list[Colour]) -> None:
+        tracker.reset()
+        for number, image in enumerate(images):
+            if tracker.throttle.wants(stamp_ns := number * NS_PER_S // FPS):
+                tracker.step(stamp_ns, image)
 
-    answers, pairs = list_emotions(peer, images), Counter()
-    for emotion in (emotion for emotion in ours() if emotion.tracked):
-        head = clip.camera.pixels(np.array([emotion.position]))[0]
-        for face in answers[round(emotion.stamp_ns * FPS / NS_PER_S)]:
-            corner, size = np.reshape(face["box"], (2, 2))
-            if (abs(corner + size / 2 - head) < size / 2).all():
-                likeliest = emotion.labels[np.argmax(emotion.probabilities)]
-                theirs = max(face["emotions"], key=face["emotions"].get)
-                pairs[likeliest, canonical_label(theirs)] += 1
-    agreed = sum(count for (one, other), count in pairs.items() if one == other)
-    faces = sum(len(step[0].people) for step in clip.track(tracker))
-    print(f"faces in {len(images)} frames: {faces}, and by fer {sum(map(len, answers))}")
-    print(f"the same label in {agreed} of {pairs.total()} verdicts; ours and fer's: {dict(pairs)}")
-
-    jobs = (partial(list_emotions, each, images) for each in (peer, fer()))
-    ours_s, theirs_s, default_s = np.divide(best_times(ours, *jobs), len(images))
-    print(f"fer with its default search: {duration(default_s)}, {default_s / ours_s:.1f}x ours")
-    faster("Image to face emotion, on video", ours_s, "fer, tuned", theirs_s, 10)
+    empty_s, one_s = cpu_times(partial(track, room), partial(track, person))
+    against, share = f"A signer: {duration(one_s)}", empty_s / one_s
+    target = "5%" if share <= 0.05 else "5%, missed"
+    line("Tracking an empty room, CPU time", duration(empty_s), against, f"{share:.1%}", target)
 
 
-def draw(colour: Colour, frames: list[Frame], camera: Intrinsics) -> Any:
-    picture = cv2.cvtColor(colour, cv2.COLOR_RGB2BGR)
-    for frame in frames:
-        for person in frame.people:
-            ink = COLOURS[int(person.id.removeprefix("person")) % len(COLOURS)]
-            pixels = camera.pixels(person.positions).round().astype(np.int32)
-            if frame.modality == "body":
-                cv2.polylines(picture, [pixels[list(line)] for line in LINES], False, ink, 2)
-                cv2.putText(picture, person.id, pixels[23].tolist(), 0, 0.6, ink, 2)
-            else:
-                cv2.polylines(picture, list(pixels[::2, None]), True, ink)
-    return picture
+def on_two_cores(video: Path) -> None:
+    cores, models = sorted(os.sched_getaffinity(0)), load_models()
+
+    def run(count: int) -> None:
+        os.sched_setaffinity(0, cores[:count])  # The tracker's threads are made later.
+        emotions(video, models)
+
+    two_s, one_s = best_times(partial(run, 2), partial(run, 1), least_rounds=2)
+    os.sched_setaffinity(0, cores)
+    faster("Video of a signer on two cores", two_s, "One core", one_s, 1.7)
+
+
+def crowd(videos: Path) -> list[Colour]:
+    """Six signers in two rows, at 1280x720."""
+    clips = [read(videos / f"signs/{name}.mkv", 45) for name in CROWD]
+    tiles = [[cv2.resize(image, (480, 360))[:, 27:-27] for image in clip] for clip in clips]
+    return [np.vstack([np.hstack(six[:3]), np.hstack(six[3:])]) for six in zip(*tiles, strict=True)]
+
+
+def live(images: list[Colour]) -> None:
+    """Take the newest image of a camera that runs by the clock, as a node does, but without ROS."""
+    tracker, pipeline = Tracker(), Pipeline()
+    for frame in tracker.step(0, images[0]):
+        pipeline.step(frame)
+    bodies: Counter[str] = Counter()
+    ages_s, number, lost = [], 0, 0
+    began_s, began_cpu_s = time.perf_counter(), time.process_time()
+    while (newest := max(int((time.perf_counter() - began_s) * FPS), number + 1)) < len(images):
+        lost, number = lost + newest - number - 1, newest
+        time.sleep(max(began_s + number / FPS - time.perf_counter(), 0))
+        tracker.throttle.adapt(lost)
+        if tracker.throttle.wants(stamp_ns := number * NS_PER_S // FPS):
+            frames = tracker.step(stamp_ns, images[number])
+            bodies.update(person.id for person in frames[0].people)
+            if [emotion for frame in frames for emotion in pipeline.step(frame)]:
+                ages_s.append(time.perf_counter() - began_s - number / FPS)
+    seconds, age_s = len(images) / FPS, np.percentile(ages_s, 99)
+    rate_hz = min(bodies.values()) / seconds
+    met = len(bodies) == len(CROWD) and rate_hz > 14.5 and age_s < 0.15
+    line(
+        f"{len(bodies)} signers in a 30 Hz camera",
+        f"{(time.process_time() - began_cpu_s) / seconds:.2f} cores",
+        "Real time",
+        f"{rate_hz:.1f} Hz each, verdicts {duration(age_s)} old at the 99th percentile",
+        "15 Hz, 150 ms" + ("" if met else ", missed"),
+    )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument(
-        "data", nargs="?", type=Path, default=os.environ.get("EMOTION_PERCEPTION_DATA")
-    )
-    parser.add_argument("--picture", type=Path, help="draw the points over some frames, as a PNG")
+    parser.add_argument("data", type=Path, help="the folder of recordings")
+    parser.add_argument("--seconds", type=float, default=60, help="the length of each video")
     arguments = parser.parse_args()
-    if not arguments.data:
-        parser.error("name the folder of recordings here, or in EMOTION_PERCEPTION_DATA")
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    videos, seconds = arguments.data / "video-ordinary", arguments.seconds
     cv2.setNumThreads(1)
-
-    clips = {
-        name: Clip.read(arguments.data / "rgbd" / name) for name in ("one-person", "two-people")
-    }
-    rows = []
-    for name, clip in clips.items():
-        steps = clip.track(Tracker())
-        report_steadiness(name, steps)
-        shown = np.linspace(0, len(steps) - 1, 5).astype(int)[1:4]
-        rows.append(np.hstack([draw(clip.colours[i], steps[i], clip.camera) for i in shown]))
-    if arguments.picture:
-        cv2.imwrite(str(arguments.picture), np.vstack(rows))
-    report_crops(arguments.data)
-
-    if all(map(importlib.util.find_spec, ("mediapipe", "fer"))):
-        from fer.fer import FER
-        from mediapipe import solutions
-
-        one, two = clips.values()
-        report_agreement(one, solutions)
-        report_speed(one, two, solutions)
-        # In the other clip the face touches the image's edge, where fer finds none.
-        report_face_emotion(two, FER)
-    else:
-        print("The peers are not installed, so nothing was compared: use make bench ONLY=images")
+    clips = {name: to_and_fro(read(videos / path), seconds) for name, path in CLIPS.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        files = {name: write_video(clips[name], Path(folder, f"{name}.mp4")) for name in clips}
+        for compare, name in product((beside_holistic, beside_fer), files):
+            compare(name, files[name])
+        room = to_and_fro(read(videos / "three_visitors.mp4", 50), seconds)
+        empty_room(room, clips["a signer"])
+        on_two_cores(files["a signer"])
+    live(to_and_fro(crowd(videos), seconds))
 
 
 if __name__ == "__main__":

@@ -22,6 +22,9 @@ _MAX_REST_S = 1.0
 _LOW_RATE_S = 0.3
 """Between the fits of a body that moves, but shows no arm or has to wait for nearer ones."""
 
+_SLOW_M_PER_S, _SLOW_RATE_S = 0.4, 0.12
+"""While no joint is faster than the first, the second is enough between fits."""
+
 _ARMS = joints("elbow", "wrist")
 _HEAT_HZ = 1.0
 
@@ -30,7 +33,7 @@ class BodyTrack:
     """Holds the last pose while the image around its joints stays the same."""
 
     def __init__(self, time_s: float, pose: Pose, thumbnail: Thumbnail) -> None:
-        self.pose = pose
+        self.pose, self._least_rest_s = pose, 0.0
         self.fitted_s = self._keyed_s = time_s
         self.motion = np.ones(len(pose.pixels), np.float32)
         """(33,): from 0 where the image has lately not changed near a joint, up to 1."""
@@ -54,7 +57,8 @@ class BodyTrack:
         self._last_s, rested_s = time_s, time_s - self.fitted_s
         # No model reads a body without arms, such as that of a talking head.
         seen = self.pose.visibility > 0.2
-        if rested_s < _LOW_RATE_S and not (displaced or (urgent and seen[_ARMS].any())):
+        least_rest_s = self._least_rest_s if urgent and seen[_ARMS].any() else _LOW_RATE_S
+        if rested_s < least_rest_s and not displaced:
             return False
         self._mask = MotionMask(self._keyframe, thumbnail, _TOLERANCE_M * self.pose.pixels_per_m)
         if displaced or not self._has_head_in(thumbnail) or (self._changes()[seen] >= 0.5).any():
@@ -71,6 +75,9 @@ class BodyTrack:
     def take(self, time_s: float, pose: Pose, thumbnail: Thumbnail) -> bool:
         """Take the pose that `needs_fit` asked for. Say whether it is still a person's."""
         self._heat += gain(_HEAT_HZ, time_s - self.fitted_s) * (pose.heat - self._heat)
+        steps_px = np.hypot(*(pose.pixels - self.pose.pixels)[pose.visibility > 0.5, :2].T)
+        speed = steps_px.max(initial=0) / pose.pixels_per_m / (time_s - self.fitted_s)
+        self._least_rest_s = _SLOW_RATE_S if speed < _SLOW_M_PER_S else 0.0
         self.pose, self._keyframe = pose, Keyframe(thumbnail)
         self.fitted_s = self._keyed_s = time_s
         self.region = body_region(*self._smooth_axis(time_s, pose.axis, 2 * pose.pixels_per_m))

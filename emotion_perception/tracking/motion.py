@@ -32,8 +32,8 @@ _NOISE_LEVELS = (1.5, 5.0)
 """The least and the most that is put down to noise."""
 _WARP_ERROR_CELLS = 0.3
 
-_MIN_CHANGED_SHARE = 0.02
-"""Of the background's cells. If fewer change, the camera stands still."""
+_TILES, _MIN_CHANGED_TILES = (4, 4), 0.3
+"""The camera stands still unless the background changes in this share of the tiles that show it."""
 _CORNERS, _MIN_CORNERS = 60, 10
 _MIN_FLOW, _MAX_FLOW_ERROR = 0.05, 0.4
 """In a thumbnail's pixels."""
@@ -115,8 +115,11 @@ def camera_motion(last: Thumbnail, now: Thumbnail, people: Iterable[Points]) -> 
     if last.image_shape != now.image_shape:
         return None
     background = last.background(people)
-    changed = np.count_nonzero(MotionMask(Keyframe(last), now).cells[background])
-    if changed <= _MIN_CHANGED_SHARE * np.count_nonzero(background):
+    changed, seen = (
+        np.count_nonzero(cv2.resize(cells, _TILES, interpolation=cv2.INTER_AREA) > 0.005)
+        for cells in (MotionMask(Keyframe(last), now).cells * background, background.astype("f4"))
+    )
+    if changed <= _MIN_CHANGED_TILES * seen:
         return None
     corners = cv2.goodFeaturesToTrack(last.grey, _CORNERS, 0.001, 8)
     if corners is None:

@@ -5,6 +5,9 @@ from __future__ import annotations
 import math
 from collections.abc import Collection
 
+import numpy as np
+from numpy.typing import NDArray
+
 from emotion_perception.points.frames import Points
 from emotion_perception.tracking.motion import Keyframe, MotionMask, Thumbnail
 
@@ -22,6 +25,8 @@ class SearchSchedule:
     def __init__(self, interval_s: float) -> None:
         self._interval_s = interval_s
         self._keyframe: Keyframe | None = None
+        self._restless: NDArray[np.bool_] | None = None
+        """The cells whose change has lately been searched."""
         self.searched_s = self._looked_s = -math.inf
 
     def is_time_to_look(self, time_s: float) -> bool:
@@ -36,8 +41,15 @@ class SearchSchedule:
         tolerance_px = _TOLERANCE_CELLS / thumbnail.cells_per_px
         changes = MotionMask(self._keyframe, thumbnail, tolerance_px).cells
         if unsearched_s >= _SMALL_CHANGE * self._interval_s:
+            self._restless = changes > 0
             return bool(changes.sum() >= _HEAD_CELLS)
-        return bool(changes[thumbnail.background(people)].sum() >= _BODY_CELLS)
+        # A screen or a shadow beside someone changes the same cells again and again.
+        known = ~thumbnail.background(people)
+        if people and self._restless is not None and self._restless.shape == changes.shape:
+            known |= self._restless
+        if worthwhile := bool(changes[~known].sum() >= _BODY_CELLS):
+            self._restless = known | (changes > 0)
+        return worthwhile
 
     def note_search(self, time_s: float, thumbnail: Thumbnail) -> None:
         """Take the image that has just been searched."""
