@@ -48,6 +48,8 @@ _TO_OPPONENT = np.array([[1 / 3, 1, 0], [1 / 3, -1, -1], [1 / 3, 0, 1]], np.floa
 _BRIGHTNESS_BINS = np.linspace(2.4, 6.2, 20, dtype=np.float32)
 _HUE_BINS = np.linspace(-0.45, 0.45, 11, dtype=np.float32)
 _BRIGHTNESS_SIGMA, _HUE_SIGMA = 0.2, 0.055
+_NOISE_LEVELS = 2.0
+"""Compression shifts a channel by this much, which in black clothes is a large change of hue."""
 
 _TEMPLATE_HZ = 0.1
 
@@ -144,7 +146,8 @@ def _histogram(colours: Colour) -> Points:
     """Spread each of (n, 3) over the bins near it, so that slight changes of light do little."""
     opponent = (_LOG_LEVELS[colours] @ _TO_OPPONENT).T[..., None]
     brightness = _bell((opponent[0] - _BRIGHTNESS_BINS) / _BRIGHTNESS_SIGMA)
-    red, blue = _bell((opponent[1:].clip(_HUE_BINS[0], _HUE_BINS[-1]) - _HUE_BINS) / _HUE_SIGMA)
+    sigma = np.hypot(_HUE_SIGMA, _NOISE_LEVELS * np.exp(-opponent[0]))
+    red, blue = _bell((opponent[1:].clip(_HUE_BINS[0], _HUE_BINS[-1]) - _HUE_BINS) / sigma) / sigma
     histogram = brightness.T @ (red[:, :, None] * blue[:, None]).reshape(len(colours), -1)
     return histogram / histogram.sum()
 

@@ -194,6 +194,7 @@ class MultiTracker:
                 person_id = f"person{self.id_count}"
                 track = PersonTrack(person_id, time_s, head, appearance, self._settings.smoothing)
                 self._tracks.append(track)
+                self._tentative = [t for t in self._tentative if not _same_visitor(t[1], head)]
             else:
                 return
         if pose and not track.pose:
@@ -222,7 +223,7 @@ class MultiTracker:
             return True
         self._tentative.append((time_s, head))
         return any(
-            time_s - since_s >= _CONFIRMATION_S[0] and head.distance(earlier) < _CONFIRMATION_REACH
+            time_s - since_s >= _CONFIRMATION_S[0] and _same_visitor(earlier, head)
             for since_s, earlier in self._tentative
         )
 
@@ -259,6 +260,10 @@ def _is_due(track: PersonTrack, time_s: float) -> bool:
     """Whether to take a closer look at someone in this image."""
     fitted = track.body is not None and track.body.fitted_s == time_s
     return fitted or time_s - track.checked_s >= _CHECK_S
+
+
+def _same_visitor(earlier: Region, head: Region) -> bool:
+    return head.distance(earlier) < _CONFIRMATION_REACH
 
 
 def _same(head: Region, other: Region) -> bool:
