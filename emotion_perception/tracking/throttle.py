@@ -64,7 +64,8 @@ class Throttle:
         self._window.offered += 1
         self._window.span_ns += stamp_ns - self._offered_ns
         self._offered_ns, period_ns = stamp_ns, NS_PER_S / self.rate_hz
-        if stamp_ns < self._due_ns - _EARLY * period_ns:
+        # The difference first: a float cannot hold today's date in nanoseconds.
+        if self._due_ns - stamp_ns > _EARLY * period_ns:
             self.skipped_ns.append(stamp_ns)
             return False
         self._window.taken += 1

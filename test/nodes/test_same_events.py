@@ -5,15 +5,16 @@ import json
 
 import numpy as np
 import pytest
-from filming import EPOCH_NS, PERIOD_NS
+from filming import EPOCH_NS
 from nodes.camera import image
 from nodes.graph import PATIENT, build
 
-from emotion_perception import open_recording
 from emotion_perception.cli.main import main
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.recordings.images.video import video_images
+from emotion_perception.tracking.settings import TrackerSettings
+from emotion_perception.tracking.throttle import Throttle
 
 VIDEOS = ("three_visitors.mp4", "talk/lrwp9a.mpg")
 
@@ -25,7 +26,6 @@ def test_the_events_on_the_topic_are_those_of_annotate(graph, data, capsys, name
     graph.start("all_in_one", **camera, **PATIENT, max_wait_s=10)
     assert main(["annotate", str(path), "--events"]) == 0
     expected = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
-    tracked = {frame.stamp_ns for frame in open_recording(path).frames()}
     graph.wait_for_active("rgbd_tracker", "segmenter", "classifier")
     events, faces, people = map(graph.listen, ("emotion/events", "faces", "people"))
 
@@ -35,15 +35,16 @@ def test_the_events_on_the_topic_are_those_of_annotate(graph, data, capsys, name
     def reached(heard, stamp_ns):
         return heard and 0 <= stamp_from_message(heard[-1].header.stamp) - stamp_ns < NS_PER_S
 
-    # An empty room, until all have found each other. Time then starts again, as for a new bag.
-    later = itertools.count(EPOCH_NS + 1000 * NS_PER_S, PERIOD_NS)
+    # An empty room, until all have found each other. Each stamp starts time again, so none is load.
+    later = itertools.count(EPOCH_NS + 10_000 * NS_PER_S, -2 * NS_PER_S)
     blank = np.zeros((48, 64, 3), np.uint8)
     graph.wait(
         lambda: show(next(later), blank) or graph.spin(0.1) or min(map(len, (faces, people))) > 2
     )
+    throttle = Throttle(TrackerSettings.rate_hz)
     for stamp_ns, colour in video_images(path):
         show(EPOCH_NS + stamp_ns, colour)
-        if stamp_ns in tracked:
+        if throttle.wants(stamp_ns):
             graph.wait(lambda stamp_ns=stamp_ns: reached(faces, EPOCH_NS + stamp_ns))
     assert graph.change_state("rgbd_tracker", "deactivate")
     graph.wait(lambda: len(events) >= len(expected))

@@ -72,3 +72,11 @@ def test_a_heavy_overload_thins_evenly_until_it_is_over():
     assert set(np.diff([number for number in tracked if 240 < number < 360])) == {4}
     assert throttle.rate_hz == 15
     assert throttle.nearest >= 6
+
+
+def test_the_same_images_are_taken_whatever_the_date():
+    def taken(first_ns):
+        throttle = Throttle(15)
+        return [throttle.wants(first_ns + number * 40_000_000) for number in range(100)]
+
+    assert taken(0) == taken(1_700_000_000 * 10**9)
