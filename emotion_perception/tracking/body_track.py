@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -61,7 +62,9 @@ class BodyTrack:
         if rested_s < least_rest_s and not displaced:
             return False
         self._mask = MotionMask(self._keyframe, thumbnail, _TOLERANCE_M * self.pose.pixels_per_m)
-        if displaced or not self._has_head_in(thumbnail) or (self._changes()[seen] >= 0.5).any():
+        changed = (self._changes()[seen] >= 0.5).any()
+        self._moved = displaced or changed or not self._has_head_in(thumbnail)
+        if self._moved:
             return True
         if self._keyframe.camera_motion is None:
             return rested_s >= _MAX_REST_S
@@ -75,6 +78,8 @@ class BodyTrack:
     def take(self, time_s: float, pose: Pose, thumbnail: Thumbnail) -> bool:
         """Take the pose that `needs_fit` asked for. Say whether it is still a person's."""
         self._heat += gain(_HEAT_HZ, time_s - self.fitted_s) * (pose.heat - self._heat)
+        if pose.found and not self._moved:
+            pose = self._nudged(pose)
         steps_px = np.hypot(*(pose.pixels - self.pose.pixels)[pose.visibility > 0.5, :2].T)
         speed = steps_px.max(initial=0) / pose.pixels_per_m / (time_s - self.fitted_s)
         self._least_rest_s = _SLOW_RATE_S if speed < _SLOW_M_PER_S else 0.0
@@ -83,6 +88,13 @@ class BodyTrack:
         self.region = body_region(*self._smooth_axis(time_s, pose.axis, 2 * pose.pixels_per_m))
         self.motion = np.maximum(self.motion, self._changes())
         return pose.found and self._heat >= MIN_HEAT
+
+    def _nudged(self, pose: Pose) -> Pose:
+        """The held pose, moved slightly towards a new one of the same scene."""
+        steps = pose.pixels - self.pose.pixels
+        limit_px = _TOLERANCE_M * self.pose.pixels_per_m
+        steps *= limit_px / np.linalg.norm(steps, axis=1, keepdims=True).clip(limit_px)
+        return replace(self.pose, pixels=self.pose.pixels + steps, axis=pose.axis)
 
     def _has_head_in(self, thumbnail: Thumbnail) -> bool:
         head, (height, width, _) = self.pose.head, thumbnail.image_shape

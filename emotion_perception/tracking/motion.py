@@ -35,6 +35,7 @@ _WARP_ERROR_CELLS = 0.3
 _TILES, _MIN_CHANGED_TILES = (4, 4), 0.3
 """The camera stands still unless the background changes in this share of the tiles that show it."""
 _CORNERS, _MIN_CORNERS = 60, 10
+_FLOW_CRITERIA = (cv2.TERM_CRITERIA_COUNT | cv2.TERM_CRITERIA_EPS, 10, 0.02)
 _MIN_FLOW, _MAX_FLOW_ERROR = 0.05, 0.4
 """In a thumbnail's pixels."""
 
@@ -125,7 +126,13 @@ def camera_motion(last: Thumbnail, now: Thumbnail, people: Iterable[Points]) -> 
     if corners is None:
         return None
     ends, found, _ = cv2.calcOpticalFlowPyrLK(
-        last.grey, now.grey, corners, corners.copy(), winSize=(11, 11)
+        last.grey,
+        now.grey,
+        corners,
+        corners.copy(),
+        winSize=(11, 11),
+        maxLevel=2,
+        criteria=_FLOW_CRITERIA,
     )
     starts, ends = (each.reshape(-1, 2)[found.ravel() == 1] for each in (corners, ends))
     x, y = (starts // 2).astype(int).T

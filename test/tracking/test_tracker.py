@@ -152,6 +152,17 @@ def test_still_people_make_no_segment_while_the_camera_turns(request, clip, numb
     assert not any(segmenter.step(frame).segments for frame in bodies)
 
 
+def test_a_camera_that_stops_with_someone_half_out_of_view_makes_no_segment(two_people):
+    images, camera = two_people
+    away = list(turning([images[0]] * 16, camera, (0, 1, 0), fps=15))
+    views = [*away, *away[-1:] * 45, *away[::-1], *away[:1] * 30]
+
+    (bodies,) = track(views, camera, period_ns=10**9 // 15, faces=False)
+
+    segmenter = Segmenter()
+    assert not any(segmenter.step(frame).segments for frame in bodies)
+
+
 def test_a_real_movement_is_a_segment_while_the_camera_turns(one_person):
     images, camera = one_person
 
