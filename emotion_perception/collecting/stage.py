@@ -20,7 +20,7 @@ _SPLICE_NS = NS_PER_S // 30
 _BLINK_NS = NS_PER_S // 2
 """Someone whom the tracker misses for less than this is still in view."""
 
-_SAME_CLOCK_NS = 10 * NS_PER_S
+SAME_CLOCK_NS = 10 * NS_PER_S
 """A topic that is this close to the other one is early or late. Beyond, it has its own clock."""
 
 
@@ -149,7 +149,7 @@ class Stage:
     def _origin_ns(self, frame: Frame) -> int:
         if frame.modality not in self._origins_ns:
             own_ns = frame.stamp_ns - self.now_ns
-            shared = (ns for ns in self._origins_ns.values() if abs(ns - own_ns) < _SAME_CLOCK_NS)
+            shared = (ns for ns in self._origins_ns.values() if abs(ns - own_ns) < SAME_CLOCK_NS)
             self._origins_ns[frame.modality] = next(shared, own_ns)
         return self._origins_ns[frame.modality]
 

@@ -17,14 +17,16 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
 import emotion_perception.msg  # noqa: F401 (so that a missing build shows on import)
+from emotion_perception.collecting.stage import SAME_CLOCK_NS
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health
 from emotion_perception.nodes.inputs.streams import FrameStream
 from emotion_perception.nodes.settings import InputSettings
 from emotion_perception.points.frames import Frame
-from emotion_perception.points.merging import Merger
+from emotion_perception.points.merging import MAX_WAIT_S, Merger
 from emotion_perception.points.names import MODALITIES
+from emotion_perception.points.presence import MAX_GAP_NS
 
 _SPIN_S = 0.05
 """Always the same: with a new timeout rclpy restarts its round, and serves only the first topic."""
@@ -47,6 +49,8 @@ class RecorderNode(ManagedNode):
         self.frames: deque[Frame] = deque()
         self._merger: Merger[Frame] = Merger(joins_late=True)
         self._people: dict[str, int] = {}
+        self._stamps_ns: dict[str, int] = {}
+        self._has_jumped = False
 
     def get_logger(self) -> Any:
         """It runs inside a command, and speaks as the command does."""
@@ -64,9 +68,18 @@ class RecorderNode(ManagedNode):
 
     def _on_frame(self, frame: Frame) -> None:
         self._people[frame.modality] = len(frame.people)
+        # Waiting for a topic on another clock would only cut the end off each take.
+        self._merger.max_wait_s = 0 if self._clocks_differ(frame) else MAX_WAIT_S
         now_s = time.monotonic()
         self._merger.push(frame, now_s)
         self.frames.extend(self._merger.pop(now_s))
+
+    def _clocks_differ(self, frame: Frame) -> bool:
+        step_ns = frame.stamp_ns - self._stamps_ns.get(frame.modality, frame.stamp_ns)
+        self._has_jumped |= abs(step_ns) > MAX_GAP_NS
+        self._stamps_ns[frame.modality] = frame.stamp_ns
+        apart_ns = max(self._stamps_ns.values()) - min(self._stamps_ns.values())
+        return apart_ns > (MAX_GAP_NS if self._has_jumped else SAME_CLOCK_NS)
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import select
 import signal
 import subprocess
 import sys
+from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
@@ -86,6 +87,26 @@ def test_a_best_effort_driver_without_stamps_is_recorded(graph, record, tmp_path
         ("wave", "body"),
     ]
     assert graph.log("record").count("zero or stuck") == 1
+
+
+@pytest.mark.parametrize("step_s", [60, -60])
+def test_takes_keep_their_faces_after_the_face_hosts_clock_steps(graph, record, tmp_path, step_s):
+    body, face = acting.acted("body", "happy")[0], acting.acted("face", "happy", layout=FACE_68)[0]
+    bodies, faces = (graph.publisher(topic, heard=False) for topic in ("bodies", "faces"))
+    process, stamps_ns = record("--takes 3"), itertools.count(10**12, 50_000_000)
+
+    def drive():
+        stamp_ns, step_ns = next(stamps_ns), step_s * 10**9 * ("Kept" in graph.log("record"))
+        bodies.publish(build.frame(dataclasses.replace(body, stamp_ns=stamp_ns)))
+        faces.publish(build.frame(dataclasses.replace(face, stamp_ns=stamp_ns + step_ns)))
+        graph.spin(0.05)
+        return process.poll() is not None
+
+    graph.wait(drive)
+
+    last = read_manifest(tmp_path / "study/manifest.csv")[-1]
+    counts = Counter(frame.modality for frame in open_recording(last.path).frames())
+    assert counts["face"] == pytest.approx(counts["body"], abs=5)
 
 
 def test_silence_is_named_with_the_topic_that_was_probably_meant(graph, record, tmp_path):
