@@ -34,6 +34,8 @@ _ARROW_EYE_SPANS = 1.5
 _NEAR_M = 0.05
 _BOX_MARGIN = 0.08
 _VIEW_MARGIN = 0.22
+_MIDDLE = (0.5, 0.53)
+"""A little low, which leaves room for the captions."""
 _EASE_S = 0.25
 
 Project = Callable[[Points], Points]
@@ -182,4 +184,4 @@ class _Framing:
         """Return pixels (n, 2) for (n, 3)."""
         scale = (BLANK_SIZE / np.ptp(self._corners, axis=0)).min()
         centred = points[:, :2] - self._corners.mean(axis=0)
-        return np.asarray(centred * scale + np.divide(BLANK_SIZE, 2), np.float32)
+        return np.asarray(centred * scale + np.multiply(BLANK_SIZE, _MIDDLE), np.float32)

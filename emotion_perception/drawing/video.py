@@ -31,6 +31,8 @@ _TIME_BASE = Fraction(1, 90_000)
 _USUAL_FPS = 30
 _ALONE_NS = NS_PER_S // 32
 """Figures alone are drawn at most this often, which keeps every frame of 30 fps."""
+_FULL_HD_PX = 1920 * 1080
+"""Larger pictures are packed less tightly, or encoding would take most of the time and memory."""
 _BT_601 = 6
 """FFmpeg's number for the colour matrix with which OpenCV converts."""
 
@@ -56,7 +58,8 @@ def write_video(
         # Each colour sample covers two pixels each way.
         height, width = (max(side - side % 2, 2) for side in first[1].shape[:2])
         with av.open(str(scratch), "w", "mp4", {"movflags": "faststart"}) as container:
-            stream = container.add_stream("libx264", _USUAL_FPS, {"preset": "veryfast"})
+            preset = "ultrafast" if width * height > _FULL_HD_PX else "veryfast"
+            stream = container.add_stream("libx264", _USUAL_FPS, {"preset": preset})
             codec = stream.codec_context
             codec.width, codec.height, codec.pix_fmt = width, height, "yuv420p"
             codec.time_base, codec.colorspace = _TIME_BASE, _BT_601
