@@ -96,6 +96,22 @@ def two_cores(data: Path) -> None:
         )
 
 
+def study(data: Path) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        write_recording(first := Path(folder, "0.mcap"), visit(data, 1, face=True))
+        bags = [first, *(shutil.copy(first, Path(folder, f"{i}.mcap")) for i in range(1, 100))]
+        manifest, events = Path(folder, "study.csv"), Path(folder, "events.csv")
+        rows = (f"{bag},p{i // 4},c{i % 4}\n" for i, bag in enumerate(bags))
+        manifest.write_text("path,person,condition\n" + "".join(rows))
+        jokes = (f"{bag},{time_s},joke\n" for bag in bags for time_s in range(5, 55, 10))
+        events.write_text("path,time,event\n" + "".join(jokes))
+        options = "--by", "person,condition", "--events-from", events, "-j", 1
+        ours = run("summarize", manifest, *options, "--report", Path(folder, "study.html"))
+        floor = run("annotate", *bags, "-j", 1)
+        work = "`summarize --report`, 100 one-minute bags of body and face"
+        within(work, ours.seconds, "`annotate`", floor.seconds, 1.5)
+
+
 def start_up(data: Path) -> None:
     take = data / "kinect1-precog/Seq1_1.csv"
     table("Start-up", "Time")
@@ -143,6 +159,7 @@ def _inputs(data: Path, folder: Path, times: int) -> dict[str, tuple]:
         "`annotate`": ("annotate", files[".mcap"]),
         "`convert` to CSV": ("convert", files[".mcap"], folder / "out.csv"),
         "`classify`": ("classify", manifest, "-j", 1),
+        "`summarize`": ("summarize", manifest, "--by", "label", "-j", 1),
         "`label`": ("label", manifest, "-o", folder / "label.html", "-j", 1),
         "`merge`": (
             "merge",
@@ -207,5 +224,5 @@ def _repeated_files(data: Path, folder: Path, count: int) -> dict[str, Path]:
 
 
 if __name__ == "__main__":
-    for part in (long_bags, two_cores, start_up, growth):
+    for part in (long_bags, two_cores, study, start_up, growth):
         part(Path(sys.argv[1]))

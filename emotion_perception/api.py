@@ -208,6 +208,8 @@ def _summary(
     )
     if summary.errors:
         raise InputError(summary.errors[0])
+    if source and not summary.event_names:
+        raise InputError(f"{source.text} has no event within a row that has a result")
     return summary
 
 

@@ -46,7 +46,7 @@ MAX_MANIFEST_ROWS = 500_000
 """FER2013 has 36,000."""
 
 MAX_ROBOT_EVENTS = 100_000
-"""In one CSV of events, or on one topic of a bag."""
+"""In one CSV of events."""
 
 MAX_EVENT_NAMES = 100
 """The kinds of event that get a curve."""

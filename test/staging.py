@@ -15,12 +15,12 @@ TOPIC = "/robot/said"
 START_S = 1_700_000_000
 
 
-def smiling(*spans, seconds=12, level=1.0, fps=15, **options):
-    """A face that smiles in each (start, end), and pouts a little at other times."""
+def smiling(*spans, seconds=12, pout=0.6, fps=15, **options):
+    """A face that smiles in each (start, end), and pouts at other times."""
 
     def pose_at(time_s):
         on = any(start <= time_s < end for start, end in spans)
-        return puppet.face(smile=level) if on else puppet.face(pout=0.6)
+        return puppet.face(smile=1) if on else puppet.face(pout=pout)
 
     sensor = {"noise_m": acting.NOISE_M["face"], "layout": FACE_68, **options}
     return acting.frames(pose_at, seconds, "face", fps, START_S, **sensor)
@@ -44,10 +44,10 @@ def write_study(folder, people=3):
     """Write bags/pN_CONDITION. Only the playful robot's jokes are sure to get a long smile."""
     random = np.random.default_rng(0)
     for person in range(1, people + 1):
-        for condition, lasting_s in (("rest", 0), ("plain", 1), ("playful", 3)):
+        for condition, lasting_s in (("rest", 0), ("plain", 1.5), ("playful", 3.5)):
             jokes = (3, 11) if lasting_s else ()
             starts = [joke + random.uniform(0.3, 0.9) for joke in jokes]
-            spans = [(start, start + lasting_s * random.uniform(0.6, 1.3)) for start in starts]
-            frames = smiling(*spans, seconds=18, seed=random.integers(1000))
+            spans = [(start, start + lasting_s * random.uniform(0.7, 1.3)) for start in starts]
+            frames = smiling(*spans, seconds=18, pout=0, seed=random.integers(1000))
             said = [(0.5, "greeting"), *((joke, "joke") for joke in jokes)]
             write_trial(folder / f"bags/p{person}_{condition}", frames, said)

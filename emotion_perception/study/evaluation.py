@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -94,6 +95,12 @@ def evaluate_models(
             "This overstates its accuracy for any other clip, and for new people by far."
         )
         logger.warning("%s To hold rows out, evaluate a --method.", result["note"])
+    elif any(_may_have_learned(dataset, model) for model in models.values()):
+        result["note"] = (
+            "The model learned from just as many rows of each label, so likely from these. "
+            "If so, this overstates its accuracy by far."
+        )
+        logger.warning("%s", result["note"])
     return result | ({"predictions": _rows(dataset, verdicts)} if with_rows else {})
 
 
@@ -103,6 +110,13 @@ def _count_training_rows(dataset: Dataset, models: Collection[Model]) -> int:
         for model in models
     ]
     return sum(map(any, zip(*found, strict=True)))
+
+
+def _may_have_learned(dataset: Dataset, model: Model) -> bool:
+    """For a model of format 1, whose card has only the counts of its training rows."""
+    counts = Counter(take.row.label for take in dataset.takes if model.modality in take.clips)
+    learned = model.card.get("training_data", {}).get("clips_by_label")
+    return "fingerprints" not in model.card and learned == counts
 
 
 def _rows(dataset: Dataset, verdicts: Sequence[Verdict | None]) -> list[Record]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import math
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
@@ -23,6 +24,8 @@ _TIMES = ("time", "times", "timeseconds", "onset", "onsets", "stamp", "timestamp
 _NAMES = ("event", "name", "text", "label", "trial_type")
 _EPOCH_S = 1e8
 """A time past this is a stamp since 1970, since no recording lasts for years."""
+_LATEST_S = 1e11
+"""A stamp past this is in milliseconds, microseconds or nanoseconds."""
 
 
 class RobotEvent(NamedTuple):
@@ -48,14 +51,17 @@ class EventSource:
     """The CSV's columns that the manifest has too."""
     listed: Listed | None = field(default=None, repr=False)
     """The CSV's events, by their recording or None, followed by their cells in `columns`."""
+    stamped: bool = False
+    """Whether even its small times are on the recording's own clock, as in a simulation."""
 
     def events(self, rows: Sequence[Row], origin_ns: int) -> list[list[RobotEvent]]:
         """For each row of one recording, the events of that whole recording, in order of time."""
         if self.listed is None:
             return [self._chosen(_from_topic(rows[0].path, self.text, origin_ns))] * len(rows)
+        origin_s = origin_ns / NS_PER_S
         return [
             self._chosen(
-                RobotEvent(time_s - (time_s > _EPOCH_S) * origin_ns / NS_PER_S, name)
+                RobotEvent(time_s - origin_s if self.stamped or time_s > _EPOCH_S else time_s, name)
                 for path in (None, row.path)
                 for time_s, name in self.listed.get((path, *_cells(row, self.columns)), ())
             )
@@ -82,7 +88,7 @@ def event_source(
             raise SettingError("--event-name needs --events-from, with a topic or a CSV")
         return None
     path, words = Path(text), tuple(dict.fromkeys(words))
-    if not path.suffix and not path.is_file():
+    if not path.suffix and not os.path.isfile(path):  # noqa: PTH113 (never raises)
         return EventSource(f"/{str(text).strip('/')}", words)
     with naming(path):
         table = find_table(path, lambda keys: not set(keys).isdisjoint(_TIMES))
@@ -92,13 +98,14 @@ def event_source(
         own = {"", "path", "end", *_TIMES, *map(column_key, _NAMES)}
         columns = tuple(sorted(shared - own))
         listed = _read_listed(table, columns)
+        stamped = table.column(*_TIMES) == table.column("stamp")
     known = {(file, *_cells(row, columns)) for row in rows for file in (None, row.path)}
     if strays := sum(len(events) for key, events in listed.items() if key not in known):
         names = ", ".join(("path",) * ("path" in table.keys) + columns)
         logger.warning("%s: %d events match no recording by %s", path, strays, names)
     if "path" not in table.keys and not columns and len({row.path for row in rows}) > 1:
         logger.warning("%s has no path column, so each event counts for every recording", path)
-    return EventSource(str(text), words, columns, listed)
+    return EventSource(str(text), words, columns, listed, stamped)
 
 
 def _cells(row: Row, columns: Sequence[str]) -> Iterable[str]:
@@ -122,6 +129,8 @@ def _read_listed(table: Table, columns: Sequence[str]) -> Listed:
         if not math.isfinite(time_s := read_seconds(table, time, line, "time")):
             untimed.append(line)
             continue
+        while time_s > _LATEST_S:
+            time_s /= 1000
         file = locate(table.path.parent, line, text) if "path" in table.keys else None
         event = RobotEvent(time_s, name or "event")
         listed.setdefault((file, *map(str.casefold, whose)), []).append(event)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from emotion_perception.errors import SettingError
+from emotion_perception.labels import AFFECT
 from emotion_perception.study.annotating import Annotator
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.manifest import Row, column_place, matching_rows
@@ -171,11 +172,21 @@ def summarize(
     trials = measure_rows(rows, annotator, curve_settings, batch)
     at_rest = [trial for trial, rests in zip(trials, resting, strict=True) if rests]
     summary = Summary(manifest, trials, annotator.labels, places, baseline, at_rest, curve_settings)
-    lacking = {t.row.person for t in trials if baseline and t.participant not in summary.baselines}
-    if lacking:
-        message = "no row of %s has a result for %s, whose measures are left empty"
-        logger.warning(message, baseline, ", ".join(sorted(lacking)))
+    if baseline:
+        _warn_of_lacking_baselines(summary)
     return summary
+
+
+def _warn_of_lacking_baselines(summary: Summary) -> None:
+    names = {trial.participant: trial.row.person for trial in summary.trials}
+    if absent := sorted(names[key] for key in names.keys() - summary.baselines):
+        message = "no row of %s has a result for %s, whose measures are left empty"
+        logger.warning(message, summary.baseline, ", ".join(absent))
+    valence = summary.measures.index("valence")
+    unlabelled = [names[key] for key, own in summary.baselines.items() if np.isnan(own[valence])]
+    if unlabelled and not AFFECT.keys().isdisjoint(summary.labels):
+        message = "%s is unknown throughout for %s, whose valence and arousal are left empty"
+        logger.warning(message, summary.baseline, ", ".join(unlabelled))
 
 
 def coverage_of(trials: Sequence[Trial]) -> float | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ from emotion_perception.points.stamps import Step, jumped_back
 from emotion_perception.points.tracks import Track
 from emotion_perception.study.robot_events import RobotEvent
 from emotion_perception.study.tables import in_usual_order
+
+logger = logging.getLogger(__name__)
 
 _ANIMATION_FRAMES = frame_count(600)
 """Samples are packed this often, so that memory stays flat here and in the browser."""
@@ -127,6 +130,10 @@ def write_timelines(path: str | Path, timelines: Sequence[Timeline], overwrite: 
     """Write one page for all of these recordings."""
     used = {label for timeline in timelines for label in timeline.labels} - {UNKNOWN}
     labels = [*in_usual_order(used), UNKNOWN]
+    for timeline in timelines:
+        end_s = max(timeline.durations_s.values(), default=0)
+        if outside := sum(not 0 <= event.time_s <= end_s for event in timeline.events):
+            logger.warning("%s: %d events lie outside its %.1f s", timeline.path, outside, end_s)
     names = short_names(timeline.path for timeline in timelines)
     recordings = [
         {

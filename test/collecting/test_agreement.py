@@ -9,7 +9,7 @@ from statsmodels.stats import inter_rater
 
 from emotion_perception.collecting.agreement import merge_labels
 from emotion_perception.errors import EmotionPerceptionError
-from emotion_perception.study.manifest import read_manifest
+from emotion_perception.study.manifest import blind_codes, read_manifest
 
 
 @pytest.fixture
@@ -138,3 +138,26 @@ def test_files_among_the_downloads_give_working_paths_or_the_cause(tmp_path, cap
 def test_a_mistake_is_named(merge, texts, min_agree, cause):
     with pytest.raises(EmotionPerceptionError, match=cause):
         merge(*texts, min_agree=min_agree)
+
+
+def test_blind_pages_files_merge_into_the_whole_manifest(tmp_path):
+    original = tmp_path / "study/m.csv"
+    original.parent.mkdir()
+    original.write_text("path;label;site\na.csv;sad;lab\nb.csv;sad;home\n")
+    original.with_name("a.csv").touch()
+    a, b = blind_codes(original, read_manifest(original))
+    raters = [tmp_path / "one.csv", tmp_path / "two.csv"]
+    raters[0].write_text(f"clip,label\n{a},joy\n{b},x\n")
+    raters[1].write_text(f"clip,label\n{b},y\n{a},happy\n")
+    original.write_text("path;label;site\nb.csv;sad;home\nc.csv;;\na.csv;sad;lab\n")
+
+    merge_labels(raters, tmp_path / "study/merged.csv")
+
+    assert (tmp_path / "study/merged.csv").read_text().split() == [
+        *("path,site,label", "a.csv,lab,happy")
+    ]
+    with pytest.raises(EmotionPerceptionError, match="blind page, whose manifest is not in"):
+        merge_labels(raters, tmp_path / "merged.csv")
+    original.write_text("path\na.csv\n")
+    with pytest.raises(EmotionPerceptionError, match=r"1 of its clips are no longer in m\.csv"):
+        read_manifest(raters[0], original.parent)

@@ -41,7 +41,7 @@ def folder(tmp_path_factory):
 def test_the_tables_show_that_the_playful_robot_gets_the_smiles(folder):
     table = pd.read_csv(folder / "conditions.csv").set_index("condition")
     assert table.people.tolist() == [3, 3, 3]
-    assert table.share_happy["playful"] > table.share_happy["plain"] > table.share_happy["rest"]
+    assert table.p_happy["playful"] > table.p_happy["plain"] > table.p_happy["rest"]
     curves = pd.read_csv(folder / "curves.csv").query("condition == 'playful' and event == 'joke'")
     happy = curves.groupby("time").p_happy.mean()
     assert happy[2] > happy[-0.4] + 0.5

@@ -56,3 +56,9 @@ def test_a_saved_model_knows_its_own_training_rows(study, face_study, tmp_path, 
     assert result["training_rows"] == 1
     assert "learned from 1 of these 2 rows" in result["note"]
     assert result["note"] in caplog.text
+
+
+def test_a_model_without_fingerprints_is_suspected_by_its_counts(face_study):
+    model = ep.train(face_study, "sss_knn", measure=False)
+    del model.card["fingerprints"]
+    assert "likely from these" in ep.evaluate(face_study, model=model)["note"]

@@ -158,6 +158,7 @@ def test_a_curve_is_the_mean_over_people_around_each_event(summarize):
         "path,time,event\np1.mcap,3.5,joke\n./p2.mcap,2.5,joke\np2.mcap,NA,joke\n",
         "Person;Onset;Name\nP1;00:03,5;joke\np2;2,5;joke\n",
         f"stamp,event,person\n{staging.START_S + 3.5},joke,p1\n{staging.START_S + 2.5},joke,p2\n",
+        "timestamp,text,person\n1700000003500000000,joke,p1\n1700000002500000000,joke,p2\n",
     ],
 )
 def test_a_csv_of_events_gives_what_the_topic_gives(summarize, folder, text):
@@ -171,7 +172,6 @@ def test_events_that_may_reach_the_wrong_recording_or_none_are_said(summarize, f
     for text, cause in {
         "time,participant\n3,p1\n": "each event counts for every recording",
         "time,person\n3,p1\n3,p9\n": "1 events match no recording by person",
-        "time,person\n300,p1\n": "has no event within a row",
     }.items():
         (folder / "events.csv").write_text(text)
         summarize(*STUDY, events_from=folder / "events.csv")
@@ -192,6 +192,7 @@ def test_a_bag_without_the_topic_keeps_its_row(summarize, caplog):
         (STUDY, {"baseline": "condition=calm"}, "no row has condition=calm"),
         (("path,c", "p1.mcap,rest"), {"baseline": "c=rest"}, "a person on every row"),
         (STUDY, {"events_from": "absent.csv"}, "absent.csv: No such file"),
+        (STUDY, {"events_from": "/robot/silent"}, "has no event within a row"),
         (STUDY, {"event_names": "joke"}, "needs --events-from"),
         (STUDY, {"after": -1}, "after must be"),
         (("path", "loop.mcap"), {}, "its time jumps back"),

@@ -60,12 +60,12 @@ function confusion(result) {
     });
     return total ? [[label, ...cells]] : [];
   });
-  // Names that do not fit side by side are turned, and a matrix that is still wide gets a row to itself.
+  // Names that do not fit side by side are turned, and a matrix that is still wide takes the whole width.
   const room = HALF_PAGE - Math.min(1.3 * widest(names), 255);
   const turned = names.length * (widest(names) + 6) > room;
-  byId("confusion").parentNode.classList.toggle("wide", 38 * names.length > room);
+  for (const name of ["confusion", "classes"]) byId(name).parentNode.classList.toggle("wide", 38 * names.length > room);
   const look = { class: `matrix ${turned ? "turned" : ""}`, style: `--columns:${names.length}` };
-  return filled(table(["True label", ...names], rows), look, []);
+  return filled(table(["True ↓ predicted →", ...names], rows), look, []);
 }
 
 function calibration(bins) {
@@ -117,7 +117,7 @@ function show(result) {
   byId("persons").parentNode.querySelector("button").hidden = !result.people;
   byId("persons").replaceChildren(result.people ? table(
     ["Person", heading, "Balanced", "Accuracy", scale()],
-    result.per_person.map((each) =>
+    result.per_person.toSorted((a, b) => a.name.localeCompare(b.name, "en", { numeric: true })).map((each) =>
       [each.name, each.count, percent(each.balanced_accuracy), percent(each.accuracy),
         range(each.accuracy, each.interval, chance)])) : "The manifest names no people.");
 }

@@ -7,6 +7,7 @@ const HUES = new Map(Object.entries({
   contemptuous: "#cc6677", unknown: "#8b93a1",
 }));
 const FONT = "Arial, Helvetica, sans-serif";
+const MARGIN = 8;
 
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `12px ${FONT}`;
@@ -38,7 +39,7 @@ function saveButton(name, make) {
   const onclick = () => {
     const figure = make().cloneNode(true);
     const sheet = document.body.appendChild(el("div", { class: "paper" }, figure));
-    const drawing = figure.matches("svg") ? withStyles(figure) : tableAsChart(figure);
+    const drawing = framed(figure.matches("svg") ? withStyles(figure) : tableAsChart(figure));
     sheet.remove();
     // XML has no way to hold these characters.
     const text = new XMLSerializer().serializeToString(drawing).replace(/[\0-\x08\v\f\x0e-\x1f]/g, " ");
@@ -61,15 +62,22 @@ function withStyles(figure) {
     for (const name of ["fill", "opacity", ...names]) node.setAttribute(name, plainColour(style.getPropertyValue(name)));
   }
   for (const node of figure.querySelectorAll("[class], [style]")) ["class", "style"].forEach((name) => node.removeAttribute(name));
+  return figure;
+}
+
+/** Give a chart its size, its font and a white ground with a margin. */
+function framed(figure) {
   const { width, height } = figure.viewBox.baseVal;
-  figure.prepend(svg("rect", { width, height, fill: "#fff" }));
-  return filled(figure, { width, height, "font-family": FONT }, []);
+  const box = { x: -MARGIN, y: -MARGIN, width: width + 2 * MARGIN, height: height + 2 * MARGIN };
+  figure.prepend(svg("rect", { ...box, fill: "#fff" }));
+  const viewBox = Object.values(box).join(" ");
+  return filled(figure, { viewBox, width: box.width, height: box.height, "font-family": FONT }, []);
 }
 
 /** Trace the boxes and the text of a table, as the browser has laid them out. */
 function tableAsChart(figure) {
   const frame = figure.getBoundingClientRect();
-  const place = (box) => ({ x: box.x - frame.x + 8, y: box.y - frame.y + 8, width: box.width, height: box.height });
+  const place = (box) => ({ x: box.x - frame.x, y: box.y - frame.y, width: box.width, height: box.height });
   const shapes = [];
   for (const node of figure.querySelectorAll("*")) {
     const [style, box] = [getComputedStyle(node), place(node.getBoundingClientRect())];
@@ -92,7 +100,5 @@ function tableAsChart(figure) {
       }));
     }
   }
-  const [width, height] = [Math.ceil(frame.width) + 16, Math.ceil(frame.height) + 16];
-  const drawing = chart(width, height, "", [svg("rect", { width, height, fill: "#fff" }), ...shapes]);
-  return filled(drawing, { width, height, "font-family": FONT }, []);
+  return chart(Math.ceil(frame.width), Math.ceil(frame.height), "", shapes);
 }

@@ -58,7 +58,7 @@ function lanesChart(people, events, view) {
   if (events.length) heading("Robot");
   for (const name of names.length > MAX_EVENT_ROWS ? [null] : names) {
     const times = events.filter((event) => name === null || event[1] === name).map(([time]) => time);
-    row(name ?? "events", times.map((time) => [time, time, 0.9]), { class: "event" });
+    row(name ?? "events", times.map((time) => [time, time, 0.8]), { class: "event" });
     for (const time of times) if (from <= time && time <= to) onsets.add(x(time) + 1);
   }
   for (const person of people) {

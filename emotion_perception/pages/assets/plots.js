@@ -74,7 +74,7 @@ function conditionChart(measure, conditions, people) {
 }
 
 function told({ index, text }, { mean, low, high }) {
-  return `${text(mean[index])}${isKnown(low[index]) ? ` (${text(low[index])} to ${text(high[index])})` : ""}`;
+  return `${text(mean[index])}${low[index] !== high[index] ? ` (${text(low[index])} to ${text(high[index])})` : ""}`;
 }
 
 /** Each condition's mean around an event, in its interval. `series` are {name, place, curve}. */
