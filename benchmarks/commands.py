@@ -98,17 +98,17 @@ def two_cores(data: Path) -> None:
 
 def study(data: Path) -> None:
     with tempfile.TemporaryDirectory() as folder:
-        write_recording(first := Path(folder, "0.mcap"), visit(data, 1, face=True))
+        write_recording(first := Path(folder, "0.mcap"), visit(data, 0.5, face=True))
         bags = [first, *(shutil.copy(first, Path(folder, f"{i}.mcap")) for i in range(1, 100))]
         manifest, events = Path(folder, "study.csv"), Path(folder, "events.csv")
         rows = (f"{bag},p{i // 4},c{i % 4}\n" for i, bag in enumerate(bags))
         manifest.write_text("path,person,condition\n" + "".join(rows))
-        jokes = (f"{bag},{time_s},joke\n" for bag in bags for time_s in range(5, 55, 10))
+        jokes = (f"{bag},{time_s},joke\n" for bag in bags for time_s in range(3, 25, 5))
         events.write_text("path,time,event\n" + "".join(jokes))
         options = "--by", "person,condition", "--events-from", events, "-j", 1
         ours = run("summarize", manifest, *options, "--report", Path(folder, "study.html"))
         floor = run("annotate", *bags, "-j", 1)
-        work = "`summarize --report`, 100 one-minute bags of body and face"
+        work = "`summarize --report`, 100 half-minute bags of body and face"
         within(work, ours.seconds, "`annotate`", floor.seconds, 1.5)
 
 

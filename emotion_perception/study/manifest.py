@@ -12,6 +12,7 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from itertools import chain, islice, repeat
 from pathlib import Path
+from unicodedata import normalize
 
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.labels import canonical_label
@@ -186,8 +187,11 @@ def _read_rows(table: Table, folder: Path) -> list[Row]:
         raise InputError("the manifest has no rows")
     rows, names = [], [name.strip() for name in table.header]
     resolve = lru_cache(maxsize=None)(Path.resolve)
+    verbatim = columns["path"], columns.get("person_id")
     for line, cells in lines:
         texts = list(islice(chain(map(cell_text, cells), repeat("")), len(names)))
+        # macOS and Windows spell an accent differently. Only paths and ids must stay as they are.
+        texts = [text if i in verbatim else normalize("NFC", text) for i, text in enumerate(texts)]
         named = {name: texts[index] for name, index in columns.items()}
         row = _read_row(table, line, named, locate(folder, line, named["path"], resolve))
         if table.delimiter == ";":

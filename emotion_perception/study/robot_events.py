@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
+from unicodedata import normalize
 
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.limits import MAX_NAME_LENGTH, MAX_ROBOT_EVENTS
@@ -120,6 +121,7 @@ def _read_listed(table: Table, columns: Sequence[str]) -> Listed:
     if len(lines) > MAX_ROBOT_EVENTS:
         raise InputError(f"it has more events than the limit of {MAX_ROBOT_EVENTS}")
     listed: dict[tuple[object, ...], list[RobotEvent]] = {}
+    spellings: dict[str, str] = {}
     untimed = []
     for line, cells in lines:
         time, name, text, *whose = (
@@ -132,7 +134,8 @@ def _read_listed(table: Table, columns: Sequence[str]) -> Listed:
         while time_s > _LATEST_S:
             time_s /= 1000
         file = locate(table.path.parent, line, text) if "path" in table.keys else None
-        event = RobotEvent(time_s, name or "event")
+        name, *whose = (normalize("NFC", cell) for cell in (name or "event", *whose))
+        event = RobotEvent(time_s, spellings.setdefault(name.casefold(), name))
         listed.setdefault((file, *map(str.casefold, whose)), []).append(event)
     if untimed:
         message = "%s: %d events have no time and are left out, the first on line %d"

@@ -29,12 +29,15 @@ def probability_column(label: str) -> str:
     return f"p_{label}"
 
 
+_USUAL_COLUMNS = frozenset(map(probability_column, AFFECT))
+
+
 def carried(cells: Iterable[tuple[str, str]], taken: Collection[str]) -> Record:
     """A manifest's cells, to stand beside results. A taken name gets `manifest_` in front."""
     record: Record = {}
     for name, text in cells:
         name = name.lower() if column_key(name) in ("path", "label", "person") else name
-        while name in taken or name in record:
+        while name in taken or name in record or name in _USUAL_COLUMNS:
             name = f"manifest_{name}"
         if name:
             record[name] = text

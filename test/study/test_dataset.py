@@ -2,6 +2,7 @@ import acting
 import numpy as np
 import pytest
 
+from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import load_dataset
@@ -68,6 +69,26 @@ def test_letter_case_does_not_make_two_people_or_two_labels(load):
     takes = load(acting.acted("face", "sad", 1), "path,label,person", *lines)
     assert [take.row.label for take in takes] == ["Smile", "Smile", "unknown"]
     assert {take.row.person for take in takes} == {"Anna"}
+
+
+def test_an_accent_spelled_two_ways_does_not_make_two_people(load):
+    lines = ("take.mcap,Zo\u00eb", "take.mcap,Zoe\u0308")
+    takes = load(acting.acted("face", "sad", 1), "path,person", *lines)
+    assert {take.row.person for take in takes} == {"Zo\u00eb"}
+
+
+def test_a_glimpse_of_a_face_does_not_speak_for_a_whole_span(load):
+    body, face = acting.acted("body", "sad"), acting.acted("face", "happy", 0.3)
+    (take,) = load(acting.merged(body, face), "path", "take.mcap")
+    assert (list(take.clips), take.coverage) == (["body"], 1)
+
+
+def test_ten_seconds_of_a_person_give_a_result_however_long_the_recording(load):
+    frames = acting.acted("face", "sad", 11, fps=5, start_s=0)
+    frames += [Frame("face", tick * NS_PER_S // 5) for tick in range(55, 500)]
+    (take,) = load(frames, "path", "take.mcap")
+    assert (list(take.clips), take.coverage) == (["face"], 0.11)
+    assert take.note == "its person is seen for only 11.0 of 100.0 s"
 
 
 def test_a_bad_file_costs_only_its_own_row(load, caplog):

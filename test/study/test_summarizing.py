@@ -168,6 +168,12 @@ def test_a_csv_of_events_gives_what_the_topic_gives(summarize, folder, text):
     assert summarize(*STUDY, events_from=folder / "events.csv", **options).equals(expected)
 
 
+def test_letter_case_does_not_make_two_kinds_of_event(summarize, folder):
+    (folder / "events.csv").write_text("time,event\n3,joke\n4,Joke\n")
+    options = {"function": ep.event_curves, "events_from": folder / "events.csv"}
+    assert set(summarize("path", "p1.mcap", **options).event) == {"joke"}
+
+
 def test_events_that_may_reach_the_wrong_recording_or_none_are_said(summarize, folder, caplog):
     for text, cause in {
         "time,participant\n3,p1\n": "each event counts for every recording",
