@@ -187,6 +187,7 @@ def _summary(
     event_names: str | Sequence[str] = (),
     body_model: Model | Location = "default",
     face_model: Model | Location = "default",
+    actions: bool = False,
     jobs: int = 0,
     scheduler: str = "",
     **options: Any,
@@ -200,7 +201,7 @@ def _summary(
     summary = summarizing.summarize(
         Path(manifest),
         rows,
-        replace(_annotator(body_model, face_model, options), robot_events=source),
+        replace(_annotator(body_model, face_model, options), robot_events=source, actions=actions),
         by=by,
         baseline=baseline,
         curve_settings=CurveSettings().updated(sides),

@@ -15,9 +15,6 @@ def add_arguments(parser: options.Parser) -> None:
     parser.add_argument(
         "--events", action="store_true", help="give the events, such as entered and emotion_started"
     )
-    parser.add_argument(
-        "--actions", action="store_true", help="add columns for smile, brow raise and parted lips"
-    )
     options.add_output(
         parser, "write a .csv, a .jsonl, a bag, a drawn .mp4, ELAN's .eaf or an .xlsx for BORIS"
     )
@@ -39,7 +36,7 @@ def run(arguments: options.Arguments) -> None:
         raise SettingError("--events-from goes with --report, whose timeline shows the events")
     options.check_distinct([*arguments.inputs, arguments.events_from], [arguments.output])
     annotator = options.annotator(arguments, list(map(whole_recording, arguments.inputs)))
-    annotator = replace(annotator, events=arguments.events, actions=arguments.actions)
+    annotator = replace(annotator, events=arguments.events)
     batch = options.batch(arguments)
     if arguments.output:
         annotator.write(

@@ -101,6 +101,9 @@ def add_pipeline(parser: Parser) -> None:
     for modality in MODALITIES:
         text = "a model file, default or none"
         parser.add_argument(f"--{modality}-model", default="default", metavar="M", help=text)
+    parser.add_argument(
+        "--actions", action="store_true", help="add columns for smile, brow raise and parted lips"
+    )
     add_settings(parser, "the segmenter or the classifier")
     add_reading(parser)
     add_batch(parser)
@@ -117,7 +120,14 @@ def annotator(arguments: Arguments, rows: Sequence[Row]) -> Annotator:
     )
     source = event_source(arguments.events_from, arguments.event_names, rows)
     models = load_models(arguments.body_model, arguments.face_model)
-    return Annotator(models, reading(arguments), segmenter, classifier, robot_events=source)
+    return Annotator(
+        models,
+        reading(arguments),
+        segmenter,
+        classifier,
+        robot_events=source,
+        actions=arguments.actions,
+    )
 
 
 def add_method(parser: Parser, group: Any, *, required: bool) -> None:

@@ -70,9 +70,15 @@ def with_actions(results: Iterable[StepResult]) -> Iterator[tuple[Emotion, Colum
         if result.frame.modality == "face":
             faces = result.frame
         for emotion in result.emotions:
-            face = next((face for face in faces.people if face.id == emotion.person_id), None)
-            columns: Columns = dict.fromkeys(ACTION_UNITS)
-            if face and emotion.tracked and abs(emotion.stamp_ns - faces.stamp_ns) <= DROPOUT_NS:
-                actions = facial_actions(named_points(face)).items()
-                columns |= {name: round(each, 3) for name, each in actions if math.isfinite(each)}
-            yield emotion, columns
+            seen = faces if emotion.tracked else Frame("face", 0)
+            yield emotion, actions_in(seen, emotion.person_id, emotion.stamp_ns)
+
+
+def actions_in(faces: Frame, person_id: str, stamp_ns: int) -> Columns:
+    """A person's actions at a moment, given the latest frame of faces."""
+    face = next((face for face in faces.people if face.id == person_id), None)
+    columns: Columns = dict.fromkeys(ACTION_UNITS)
+    if face and abs(stamp_ns - faces.stamp_ns) <= DROPOUT_NS:
+        actions = facial_actions(named_points(face)).items()
+        columns |= {name: round(each, 3) for name, each in actions if math.isfinite(each)}
+    return columns

@@ -10,6 +10,8 @@ from functools import partial
 from itertools import compress
 from pathlib import Path
 
+import numpy as np
+
 from emotion_perception.errors import EmotionPerceptionError, InputError
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Frame, Points
@@ -19,7 +21,7 @@ from emotion_perception.recordings.images.folders import STILLS
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.clips import cut_clips, find_appearances
 from emotion_perception.study.coverage import Attendance
-from emotion_perception.study.fingerprints import NO_FINGERPRINTS, Fingerprints
+from emotion_perception.study.fingerprints import NO_FINGERPRINTS, Fingerprints, file_fingerprints
 from emotion_perception.study.manifest import (
     Row,
     by_recording,
@@ -135,6 +137,9 @@ def cut_takes(frames: Iterable[Frame], rows: Iterable[Row]) -> Iterator[Take]:
         except InputError as error:
             yield Take(row, error=str(error))
         else:
+            if row.path.suffix.lower() in STILLS:
+                of_file = file_fingerprints(row.path)
+                fingerprints = {key: np.append(own, of_file) for key, own in fingerprints.items()}
             note = selection.note or ("" if clips else "it has too few frames to give a result")
             yield Take(row, clips, "", selection.coverage, note, fingerprints)
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import hashlib
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,7 +26,12 @@ _MAX_KEPT = 200_000
 def fingerprint(positions: Points) -> int:
     """A hash that is the same for either sign of a NaN or a zero, which formats do not keep."""
     plain = np.fmax(positions, np.float32(-1e30), dtype=np.float32) + np.float32(0)
-    return int.from_bytes(hashlib.blake2b(plain.tobytes(), digest_size=8).digest(), "little")
+    return _hash(plain.tobytes())
+
+
+def file_fingerprints(path: Path) -> Fingerprints:
+    """That of a still image. Unlike its tracked points, its bytes are the same on any machine."""
+    return np.array([_hash(path.read_bytes())], np.uint64)
 
 
 def copy_groups(clips: Sequence[Fingerprints]) -> Indices:
@@ -61,3 +67,7 @@ def among(clips: Sequence[Fingerprints], packed: object) -> list[bool]:
     except ValueError:
         kept = set()
     return [not kept.isdisjoint(own.tolist()) for own in clips]
+
+
+def _hash(content: bytes) -> int:
+    return int.from_bytes(hashlib.blake2b(content, digest_size=8).digest(), "little")

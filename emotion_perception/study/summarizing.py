@@ -39,6 +39,7 @@ class Summary:
     manifest: Path
     trials: Sequence[Trial]
     labels: Sequence[str]
+    actions: bool
     by: Sequence[int] = ()
     """The places of the columns that make a group. With none, each row is one."""
     baseline: str = ""
@@ -49,7 +50,7 @@ class Summary:
     @property
     def measures(self) -> list[str]:
         """The columns of `values`. A curve has all but the last."""
-        return [*measure_names(self.labels), RATE]
+        return [*measure_names(self.labels, self.actions), RATE]
 
     @cached_property
     def event_names(self) -> list[str]:
@@ -171,7 +172,16 @@ def summarize(
         raise SettingError(f"{manifest}: no row has {baseline}")
     trials = measure_rows(rows, annotator, curve_settings, batch)
     at_rest = [trial for trial, rests in zip(trials, resting, strict=True) if rests]
-    summary = Summary(manifest, trials, annotator.labels, places, baseline, at_rest, curve_settings)
+    summary = Summary(
+        manifest,
+        trials,
+        annotator.labels,
+        annotator.actions,
+        places,
+        baseline,
+        at_rest,
+        curve_settings,
+    )
     if baseline:
         _warn_of_lacking_baselines(summary)
     return summary

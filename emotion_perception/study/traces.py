@@ -12,9 +12,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from emotion_perception.labels import UNKNOWN
+from emotion_perception.pipeline.facial_actions import ACTION_UNITS, actions_in
 from emotion_perception.pipeline.pipeline import StepResult
 from emotion_perception.pipeline.results import Emotion, Event, Person
-from emotion_perception.points.frames import NS_PER_S
+from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.study.coverage import Attendance, Intervals
 from emotion_perception.study.tables import probability_column
 from emotion_perception.study.timeline import has_evidence
@@ -35,10 +36,11 @@ class Episode(NamedTuple):
     end_s: float
 
 
-def measure_names(labels: Sequence[str]) -> list[str]:
+def measure_names(labels: Sequence[str], actions: bool) -> list[str]:
     """The columns of `Sums`. The first is 1 while the person is seen."""
     shares = (f"share_{label}" for label in (*labels, UNKNOWN))
-    return ["coverage", *shares, *map(probability_column, labels), "valence", "arousal", *CUES]
+    others = ("valence", "arousal", *CUES, *(ACTION_UNITS if actions else ()))
+    return ["coverage", *shares, *map(probability_column, labels), *others]
 
 
 def means(sums: Sums) -> NDArray[np.float64]:
@@ -79,16 +81,19 @@ class Trace:
     """A statement about a person stands until the next one, but only while they are seen."""
 
     def __init__(
-        self, results: Iterable[StepResult], origin_ns: int, labels: Sequence[str]
+        self, results: Iterable[StepResult], origin_ns: int, labels: Sequence[str], actions: bool
     ) -> None:
         self.attendance = Attendance()
         self.episodes: list[Episode] = []
         self._origin_ns, self._labels = origin_ns, labels
-        self._width = len(measure_names(labels))
+        self._width = len(measure_names(labels, actions))
+        self._faces = Frame("face", 0) if actions else None
         self._started: dict[str, float] = {}
-        said: defaultdict[str, list[list[float]]] = defaultdict(list)
+        said: defaultdict[str, list[list[float | None]]] = defaultdict(list)
         for result in results:
             self.attendance.add(result.observations)
+            if self._faces and result.frame.modality == "face":
+                self._faces = result.frame
             # Emotions tell of a new label at once. `people` also holds those who have no verdict.
             for emotion in result.emotions:
                 # The farewell at a recording's end has the stamp of a frame that showed the person.
@@ -117,14 +122,17 @@ class Trace:
     def _seconds(self, stamp_ns: int) -> float:
         return (stamp_ns - self._origin_ns) / NS_PER_S
 
-    def _statement(self, stamp_ns: int, said: Emotion | Person) -> list[float]:
+    def _statement(self, stamp_ns: int, said: Emotion | Person) -> list[float | None]:
         odds = dict(zip(said.labels, said.probabilities, strict=True))
         read = has_evidence(said)
+        person_id = said.id if isinstance(said, Person) else said.person_id
+        actions = actions_in(self._faces, person_id, stamp_ns) if self._faces else {}
         return [
             *(self._seconds(stamp_ns), 1),
             *(said.label == label for label in (*self._labels, UNKNOWN)),
             *(odds.get(label, 0) if read else math.nan for label in self._labels),
             *(said.valence, said.arousal, *(getattr(said.cues, name) for name in CUES)),
+            *actions.values(),
         ]
 
     def _add_event(self, event: Event) -> None:

@@ -107,7 +107,7 @@ def _measure(annotator: Annotator, curves: CurveSettings, rows: list[Row]) -> li
     annotator = replace(annotator, options=replace(options, fps=rows[0].fps or options.fps))
     try:
         origin_ns, results = annotator.results(path)
-        trace = Trace(results, origin_ns, annotator.labels)
+        trace = Trace(results, origin_ns, annotator.labels, annotator.actions)
         if trace.attendance.restarted:
             raise InputError(f"{path}: its time jumps back, so its seconds cannot be summed")
     except EmotionPerceptionError as error:

@@ -101,6 +101,14 @@ def test_a_baseline_subtracts_each_persons_own(summarize, caplog):
     assert "has a result for p3" in caplog.text
 
 
+def test_facial_actions_are_averaged_on_request(summarize):
+    lines = "path,person,c,start,end", "p1.mcap,p1,rest,0,3", "p1.mcap,p1,smile,5,7"
+    assert "smile" not in summarize(*lines)
+    table = summarize(*lines, actions=True, baseline="c=rest")
+    assert table.smile[0] == 0
+    assert table.smile[1] > 0.9
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -22,6 +22,8 @@ from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import FACE_MESH
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.evaluation import evaluate_models
+from emotion_perception.study.fingerprints import file_fingerprints, pack
+from emotion_perception.study.manifest import read_manifest
 from emotion_perception.tracking.networks.crops import mean_mesh
 from emotion_perception.tracking.networks.expression import DETAIL_PX, ExpressionNetwork
 from training.data import load_whole
@@ -83,7 +85,9 @@ def assemble(faces: Faces, heads: dict[str, Arrays], classifier: Rows) -> Model:
 
 
 def measured(model: Model, data: Path) -> Model:
-    """Put the accuracy on the validation images into the model's card."""
+    """Give the model's card its training images' fingerprints, and its accuracy on the others."""
+    images = read_manifest(data / "face-fer2013" / "train.csv")
+    model.card["fingerprints"] = pack([file_fingerprints(row.path) for row in images])
     manifest = data / "face-fer2013" / "validation_ferplus.csv"
     validation = load_whole(manifest, ReadOptions(crops=True))
     model.card["accuracy"] = evaluate_models(validation, {"face": model}) | {

@@ -17,7 +17,7 @@ function readMeasure(name, index) {
   const [, prefix, label] = name.match(/^(share|p)_(.*)$/s) ?? [];
   const kind = prefix
     ? { ...SHARE, title: prefix === "p" ? `Probability of ${label}` : `Time under ${label}` }
-    : (KINDS[name] ?? { title: name });
+    : (KINDS[name] ?? { title: `${name[0].toUpperCase()}${name.slice(1).replaceAll("_", " ")}` });
   const change = baseline && name !== "coverage" ? { title: `${kind.title}, from baseline`, least: undefined, most: undefined } : {};
   const text = (value) => (kind.isShare ? percent(value) : (value?.toFixed(2) ?? "–")).replace("-", "−");
   const values = conditions.flatMap((each) => Object.values(each.people).map((own) => own[index])).filter(isKnown);
