@@ -117,10 +117,11 @@ def report_ordinary(data: Path, sets: BodyData, models: Strangers, shipped: Mode
         "Kinder-Gator": sets.gator,
         "The same, on seated actors' trunks": sensors.seated(sets.gator, sets.level),
         "PRECOG": sets.precog,
+        "ReActIdle": sets.idle,
         **{
             pattern: load_unlisted(data, pattern, ReadOptions(fps=fps, tracker="faces=false"))
             for pattern, fps in (
-                *(("formats/bvh-idle/*.bvh", 0), ("formats/kinect2-*/*.*", 0)),
+                ("formats/kinect2-*/*.*", 0),
                 *(("video-ordinary/signs/*", 0), ("rgbd/one-person", 10)),
             )
         },

@@ -22,12 +22,7 @@ from emotion_perception.study.dataset import Dataset, Take, cut_takes
 from emotion_perception.study.evaluation import PROTOCOLS
 from emotion_perception.study.folds import predictions_of
 from emotion_perception.study.manifest import Row
-from emotion_perception.study.metrics import (
-    TARGET_PRECISION,
-    Predictions,
-    choose_threshold,
-    summarise,
-)
+from emotion_perception.study.metrics import Predictions, summarise
 from emotion_perception.study.training import train
 from training.body_sensors import refilmed, standing_before_kinect
 from training.data import load_whole
@@ -36,6 +31,9 @@ Strangers = dict[str, Model]
 """For each person, a model that never saw them."""
 
 PRECOG = ReadOptions(fps=30)
+
+_COVERAGE = 0.15
+"""The share of strangers' clips that is named. A higher threshold adds next to no precision."""
 
 
 @dataclass(frozen=True)
@@ -50,6 +48,7 @@ class BodyData:
     """More clips to learn `happy` from."""
     gator: Dataset
     precog: Dataset
+    idle: Dataset
 
     @property
     def training(self) -> Dataset:
@@ -57,7 +56,7 @@ class BodyData:
 
     @property
     def ordinary(self) -> Dataset:
-        return Dataset(self.gator.path, [*self.gator.takes, *self.precog.takes])
+        return Dataset(self.gator.path, [*self.gator.takes, *self.precog.takes, *self.idle.takes])
 
 
 def body_model(data: Path, method: Method | None = None) -> Model:
@@ -76,7 +75,8 @@ def load_body_data(data: Path) -> BodyData:
     ]
     gator = load_whole(data / "kinect1-gator" / "manifest.csv")
     precog = load_unlisted(data, "kinect1-precog/Seq*.csv", PRECOG)
-    return BodyData(actors, level, amused, gator, precog)
+    idle = load_unlisted(data, "formats/bvh-idle/*.bvh", ReadOptions())
+    return BodyData(actors, level, amused, gator, precog, idle)
 
 
 def load_unlisted(data: Path, pattern: str, options: ReadOptions) -> Dataset:
@@ -110,7 +110,7 @@ def finished(sets: BodyData, method: Method, strangers: Strangers) -> Model:
     """Train on everyone. The held-out models give the threshold, the weight and the card."""
     model = train(sets.training, method, measure=False, ordinary=sets.ordinary)
     clips = each_clip(sets.actors, strangers)
-    threshold = choose_threshold(clips, TARGET_PRECISION["body"])
+    threshold = round(float(np.quantile(clips.confidence, 1 - _COVERAGE)), 3)
     windows = each_window(refilmed(sets.level, standing_before_kinect), strangers)
     exponent, _ = calibrate(np.log(windows.probabilities), windows.truth)
     model.card["accuracy"] = {
@@ -121,9 +121,9 @@ def finished(sets: BodyData, method: Method, strangers: Strangers) -> Model:
     }
     model.card["training_data"] |= {
         "name": "MPI Emotional Body Expressions Database (Volkova et al. 2014); "
-        "for ordinary movement, Kinder-Gator and PRECOG (David Jardim)",
+        "for ordinary movement, Kinder-Gator, PRECOG (David Jardim) and ReActIdle",
         "terms": "MPI: CC BY 4.0 according to third parties; not confirmed with its makers. "
-        "Kinder-Gator states no licence. PRECOG: MIT",
+        "Kinder-Gator states no licence. PRECOG and ReActIdle: MIT",
     }
     return replace(model, min_confidence=threshold, weight=round(min(exponent, 1), 2))
 

@@ -44,7 +44,8 @@ def fit_filter(
     readable = [filter_features(clip.positions) is not None for clip in ordinary]
     ordinary = [clip for clip, read in zip(ordinary, readable, strict=True) if read]
     labelled = [clip for clip in labelled if filter_features(clip.positions) is not None]
-    folds = np.unique(people[readable], return_inverse=True)[1] % _FOLDS
+    people = np.unique(people[readable], return_inverse=True)[1]
+    folds = people % _FOLDS
     if not labelled or len(np.unique(folds)) < 2:
         raise ModelError(
             "learning ordinary movement needs bodies with depth and forearms: in the labelled "
@@ -52,7 +53,7 @@ def fit_filter(
         )
     rows = [
         (features, owner)
-        for body, owner in _training_bodies(labelled, ordinary)
+        for body, owner in _training_bodies(labelled, ordinary, people)
         if (features := filter_features(body)) is not None
     ]
     features, owners = map(np.array, zip(*rows, strict=True))
@@ -75,7 +76,7 @@ def fit_filter(
 
 
 def _training_bodies(
-    labelled: Sequence[Clip], ordinary: Sequence[Clip]
+    labelled: Sequence[Clip], ordinary: Sequence[Clip], people: Indices
 ) -> Iterator[tuple[Points, int]]:
     """Augmented crops, each with the number of its ordinary clip, or -1 if it is labelled."""
     random = np.random.default_rng(0)
@@ -94,9 +95,13 @@ def _training_bodies(
 
     for body in acted * min(-(-_ROWS // len(acted)), _MOST_DRAWS):
         yield filmed(crop(body)), -1
-    for owner, body in [*enumerate(plain)] * min(-(-_ROWS // 2 // len(plain)), _MOST_DRAWS):
-        yield filmed(crop(body)), owner
-        yield filmed(with_posture(crop(body), any_of(acted))), owner
+    # A person counts by the square root of their time, so that a few hours do not drown the rest.
+    frames = np.array([len(body) for body in plain])
+    chances = frames / np.sqrt(np.bincount(people, frames))[people]
+    draws = min(_ROWS // 2, _MOST_DRAWS * len(plain))
+    for owner in random.choice(len(plain), draws, p=chances / chances.sum()):
+        yield filmed(crop(plain[owner])), owner
+        yield filmed(with_posture(crop(plain[owner]), any_of(acted))), owner
 
 
 def _logistic(rows: Series, expressive: NDArray[np.bool_]) -> Scores:

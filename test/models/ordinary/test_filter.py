@@ -80,6 +80,15 @@ def test_what_it_cannot_vouch_for_leaves_a_face_alone(model, clip):
     assert fuse([verdict(model, clip()), face]) is face
 
 
+def test_ordinary_movement_teaches_nothing_of_a_persons_bias():
+    predictor, clip = load_model("default", "body").predictor, acting.clip("body", "sad")
+    adaptation = predictor.new_adaptation()
+    for seed in range(5):
+        predictor.predict_proba(waving(seed), adaptation)
+    found = predictor.predict_proba(clip, adaptation)
+    np.testing.assert_array_equal(found, predictor.predict_proba(clip))
+
+
 def test_one_ordinary_person_cannot_show_how_strangers_fare(model, tmp_path):
     with pytest.raises(ModelError, match="two people or more"):
         with_filter(model, acting.examples("body"), wavers(tmp_path, "a"))
