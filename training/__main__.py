@@ -24,11 +24,14 @@ def main() -> None:
     parser.add_argument("--only", choices=RECIPES, help="remake one of them")
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
+    logging.getLogger("training").setLevel(logging.INFO)
     for modality in (arguments.only,) if arguments.only else RECIPES:
         try:
             model = pkgutil.resolve_name(RECIPES[modality])(arguments.data)
         except EmotionPerceptionError as error:
             sys.exit(f"error: {error}")
+        except ModuleNotFoundError as error:
+            sys.exit(f'error: {error}. The face\'s recipe needs: pip install -e ".[camera,train]"')
         save_model(model, DEFAULT_FOLDER / f"{modality}.npz", overwrite=True)
         print(f"{modality}: balanced accuracy {model.card['accuracy']['balanced_accuracy']:.3f}")
 

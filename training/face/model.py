@@ -31,12 +31,15 @@ from training.face.faces import LABELS, UPSET, Faces
 
 METHOD = ShapeNet(width=512, epochs=90, balance=0.7)
 
-_BALANCE = 0.5
+_BALANCE = 0.4
 """How far the camera's route favours rare labels: 0 keeps their shares, and 1 evens them out."""
 
 _NEUTRAL_NAMED_OTHER = 0.02
 _UPSET_NAMED_HAPPY = 0.007
-"""The rates of false alarms on held-out faces by which the thresholds are set."""
+"""The rates of false alarms on held-out faces by which the thresholds are set.
+
+Live, a higher threshold also names a smile later, since probabilities are smoothed.
+"""
 
 _NEUTRAL_THRESHOLD = 0.5
 """A wrong `neutral` makes a robot do nothing, just as `unknown` does."""

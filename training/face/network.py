@@ -19,8 +19,11 @@ from training.face.faces import LABELS, VOTES, Faces
 from training.face.mobilenet import MobileNet
 
 SIZE = 96
-_SCHEDULE = ((64, 5000), (SIZE, 13000))
-"""The crops' side, and the steps at it. Small crops come first, since they are twice as fast."""
+_SMALL_SIZE, _SMALL_STEPS = 64, 5000
+"""Small crops come first, since they are twice as fast."""
+
+_PLAIN_STEPS, _MIXUP_STEPS = 18_000, 6000
+"""Each stage warms the learning rate up, and lowers it to 0."""
 
 _BATCH = 64
 _REALLY_COVERED = 1
@@ -28,6 +31,7 @@ _REALLY_COVERED = 1
 
 _SAVED_EVERY = 1000
 _PEAK_RATE = 1.5e-3
+_MIXUP_RATE = 1e-3
 _WARM_UP_STEPS = 200
 _DECAY = 0.05
 _BALANCE = 0.5
@@ -40,7 +44,7 @@ logger = logging.getLogger(__name__)
 
 
 def train_network(faces: Faces, checkpoint: Path) -> MobileNet:
-    """Half an hour of one core, resumed from `checkpoint`. Held-out faces only show progress."""
+    """45 minutes of one core, resumed from `checkpoint`. Held-out faces only show progress."""
     torch.manual_seed(0)
     torch.set_flush_denormal(True)
     random = np.random.default_rng(0)
@@ -57,8 +61,8 @@ def train_network(faces: Faces, checkpoint: Path) -> MobileNet:
         {"params": [each for each in trained if each.ndim == 1], "weight_decay": 0},
     ]
     optimiser = torch.optim.AdamW(groups, _PEAK_RATE, betas=(0.9, 0.99), fused=True)
-    sizes = [size for size, steps in _SCHEDULE for _ in range(steps)]
-    batches = random.choice(len(usable), (len(sizes), _BATCH), p=chances)
+    rates = [*_rates(_PLAIN_STEPS, _PEAK_RATE), *_rates(_MIXUP_STEPS, _MIXUP_RATE)]
+    batches = random.choice(len(usable), (len(rates), _BATCH), p=chances)
     parts, done = {"network": network, "average": average, "optimiser": optimiser}, 0
     if checkpoint.exists():
         saved = torch.load(checkpoint)
@@ -66,14 +70,17 @@ def train_network(faces: Faces, checkpoint: Path) -> MobileNet:
         for name, part in parts.items():
             part.load_state_dict(saved[name])
 
-    for step in range(done + 1, len(sizes) + 1):
-        size, batch = sizes[step - 1], batches[step - 1]
+    for step in range(done + 1, len(rates) + 1):
+        size, batch = _SMALL_SIZE if step <= _SMALL_STEPS else SIZE, batches[step - 1]
         drawn = [augment(faces.images[usable[row]], regions[row], size) for row in batch]
         crops, covered = (torch.tensor(np.array(a, np.float32)) for a in zip(*drawn, strict=True))
         for group in optimiser.param_groups:
-            group["lr"] = _PEAK_RATE * min(step / _WARM_UP_STEPS, 1 - step / len(sizes))
+            group["lr"] = rates[step - 1]
+        shares = targets[batch]
+        if step > _PLAIN_STEPS:
+            crops, shares = _mixup(crops, shares, covered, random)
         optimiser.zero_grad()
-        _loss(network, crops[:, None], targets[batch], covered).backward()
+        _loss(network, crops[:, None], shares, covered).backward()
         optimiser.step()
         if step % 10 == 0:
             average.update_parameters(network)
@@ -83,6 +90,20 @@ def train_network(faces: Faces, checkpoint: Path) -> MobileNet:
                 torch.save(states | {"steps": step}, temporary)
             logger.info("step %d: %s", step, _progress(average.module.eval(), faces, size))
     return average.module.eval()
+
+
+def _rates(steps: int, peak: float) -> list[float]:
+    return [peak * min(step / _WARM_UP_STEPS, 1 - step / steps) for step in range(1, steps + 1)]
+
+
+def _mixup(
+    crops: Tensor, targets: Tensor, covered: Tensor, random: np.random.Generator
+) -> tuple[Tensor, Tensor]:
+    """Blend uncovered faces with their neighbours, so that rare ones are not learned by heart."""
+    drawn = torch.tensor(random.beta(0.6, 0.6, len(crops)), dtype=torch.float32)
+    share = torch.minimum(drawn, 1 - drawn) * (covered + covered.roll(1) == 0)
+    blended = crops.lerp(crops.roll(1, 0), share[:, None, None])
+    return blended, targets.lerp(targets.roll(1, 0), share[:, None])
 
 
 def _targets(votes: np.ndarray) -> Tensor:

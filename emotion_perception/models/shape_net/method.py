@@ -8,7 +8,11 @@ from typing import ClassVar
 
 from emotion_perception.errors import ModelError
 from emotion_perception.models.method import Arrays, Examples, Method
-from emotion_perception.models.shape_net.embedding_head import EmbeddingHead, fit_embedding_head
+from emotion_perception.models.shape_net.embedding_head import (
+    EmbeddingHead,
+    fit_embedding_head,
+    has_embedding,
+)
 from emotion_perception.models.shape_net.head import ShapeHead, fit_head
 from emotion_perception.models.shape_net.predictor import ShapeNetPredictor
 from emotion_perception.models.shape_net.space import Scheme
@@ -58,9 +62,12 @@ class ShapeNet(Method):
         return FACE_POINTS if modality == "face" else TRUNK_AND_ARMS
 
     def fit(self, examples: Examples) -> tuple[Method, Arrays]:
+        # With embeddings, the slowest head would never be used.
+        camera = all(has_embedding(clip).any() for clip in examples.clips)
         fitted = {
             name: fit_head(scheme, examples, self.width, self.epochs, self.balance)
             for name, scheme in SCHEMES[examples.modality].items()
+            if not (camera and name == "exact_mesh")
         }
         if not (last := [*fitted.values()][-1]):
             raise ModelError(f"for some label, no clip shows enough of a {examples.modality}")

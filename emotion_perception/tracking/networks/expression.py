@@ -27,9 +27,15 @@ _MIN_CONTRAST = 2.0
 
 _MAX_OVERSAMPLING = 4
 
+_COVER_MARGIN = 3.0
+"""In log odds. The network learned from drawn hands and masks, and is less sure of real ones."""
+
 _SIDE_PX = (16.0, 24.0)
 _TURN_DEG = (50.0, 40.0)
-"""Visibility is 0 at the first value of each pair, and unimpaired from the second on."""
+"""Visibility is 0 at the first value of each pair, and unimpaired from the second on.
+
+The mesh understates a turn: a full profile measures about 50 degrees.
+"""
 
 _RIGHT_EDGE, _LEFT_EDGE, _FOREHEAD, _CHIN = 234, 454, 10, 152
 
@@ -55,7 +61,7 @@ class ExpressionNetwork:
             (self._run(crop) + self._run(crop[:, ::-1])) / 2 if both_ways else self._run(crop)
         )
         large, frontal = _ramp(region.side, *_SIDE_PX), _ramp(turn_deg(mesh), *_TURN_DEG)
-        embedding[0] = sigmoid(embedding[0]) * large * frontal
+        embedding[0] = sigmoid(embedding[0] - _COVER_MARGIN) * large * frontal
         return embedding
 
     def _run(self, crop: Points) -> Points:
