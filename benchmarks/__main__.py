@@ -21,7 +21,7 @@ PARTS = {
     "commands": ("", ["commands"]),
     "images": ("images", ["tracker", "tracker_accuracy"]),
     "graph": ("", ["graph"]),
-    "accuracy": ("peers", ["body_accuracy", "face_accuracy", "cues", "facial_actions"]),
+    "accuracy": ("peers", ["body_accuracy", "actions", "face_accuracy", "cues", "facial_actions"]),
 }
 ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
 

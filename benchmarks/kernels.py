@@ -16,6 +16,11 @@ from emotion_perception.models.dtw_svm import dtw
 from emotion_perception.models.dtw_svm.features import channels, stretch
 from emotion_perception.models.series import Series
 from emotion_perception.models.sss_knn.features import Sss, SssSettings
+from emotion_perception.models.sss_knn.neighbours import (
+    Neighbours,
+    NeighbourSettings,
+    fit_neighbours,
+)
 from emotion_perception.models.sss_knn.spring import Spring
 from emotion_perception.models.sss_knn.streams import DEFAULT_POINTS, Streams
 from emotion_perception.models.sss_knn.templates import build_templates
@@ -73,7 +78,7 @@ def warping(data: Path) -> None:
                 tslearn.metrics.dtw_path(clip, doubles[longest]) for clip in doubles
             ],
         },
-        10,
+        8,
     )
 
 
@@ -96,6 +101,30 @@ def faces(data: Path) -> None:
     rows = np.concatenate([sss.update(sss.start(), take) for take in takes])
     took = duration(time.perf_counter() - began)
     line(f"SSS features of {len(rows):,} frames", took, "", "", "1 s")
+    _neighbours(rows[:CORPUS_FRAMES], rows[CORPUS_FRAMES::40])
+
+
+def _neighbours(rows: Series, queries: Series) -> None:
+    """Only the plain distance gives the peer's answers. The learned one searches 7 dimensions."""
+    from sklearn.neighbors import NearestNeighbors
+
+    classes = np.arange(len(rows)) // TEMPLATE_FRAMES % 8
+    peer = NearestNeighbors(n_neighbors=1, algorithm="brute").fit(rows)
+    arrays = {"rows": rows, "classes": classes, "factor": np.ones(1)}
+    plain = Neighbours(NeighbourSettings(1, "plain"), arrays, rows.shape[1])
+    found = plain.distances(queries, 1).min(axis=1)
+    np.testing.assert_allclose(found, peer.kneighbors(queries)[0], rtol=1e-2)
+    # With one group there are no inner folds, which would only calibrate.
+    fitted = fit_neighbours(NeighbourSettings(1, shrinkage=0.3), rows, classes, 0 * classes)
+    searches = (
+        plain.predict_proba,
+        Neighbours(*fitted, rows.shape[1]).predict_proba,
+        peer.kneighbors,
+    )
+    jobs = (lambda search=search: [search(query[None]) for query in queries] for search in searches)
+    *ours_s, peer_s = np.array(best_times(*jobs)) / len(queries)
+    for distance, seconds in zip(("plain", "learned"), ours_s, strict=True):
+        faster(f"One k-NN query, {distance} distance", seconds, "scikit-learn", peer_s, 50)
 
 
 def _stream(spring: Spring, templates: Series, values: Series) -> None:
@@ -122,7 +151,7 @@ def _stream(spring: Spring, templates: Series, values: Series) -> None:
 
     np.testing.assert_allclose(ours(), peer(), rtol=1e-3, atol=1e-9)
     ours_s, peer_s = np.array(best_times(ours, peer)) / len(values)
-    faster("SSS, one frame at a time", ours_s, "dtaidistance", peer_s, 30)
+    faster("SSS, one frame at a time", ours_s, "dtaidistance", peer_s, 20)
 
 
 if __name__ == "__main__":

@@ -191,7 +191,7 @@
   ros__parameters:
     # Configure and activate without a lifecycle manager.
     autostart: true
-    # A model file for bodies, default, or none.
+    # A model file for bodies, default, dtw_svm, or none.
     body_model: "default"
     # A model file for faces, default, or none.
     face_model: "default"

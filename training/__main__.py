@@ -13,7 +13,11 @@ from emotion_perception.models.archive import DEFAULT_FOLDER
 from emotion_perception.models.file import save_model
 
 # Named, not imported, since the body model needs no camera tracker.
-RECIPES = {"body": "training.body:body_model", "face": "training.face.recipe:face_model"}
+RECIPES = {
+    "body": "training.body:body_model",
+    "dtw_svm": "training.dtw_svm:dtw_svm_model",
+    "face": "training.face.recipe:face_model",
+}
 
 
 def main() -> None:
@@ -25,15 +29,15 @@ def main() -> None:
     arguments = parser.parse_args()
     logging.basicConfig(format="%(message)s")
     logging.getLogger("training").setLevel(logging.INFO)
-    for modality in (arguments.only,) if arguments.only else RECIPES:
+    for name in (arguments.only,) if arguments.only else RECIPES:
         try:
-            model = pkgutil.resolve_name(RECIPES[modality])(arguments.data)
+            model = pkgutil.resolve_name(RECIPES[name])(arguments.data)
         except EmotionPerceptionError as error:
             sys.exit(f"error: {error}")
         except ModuleNotFoundError as error:
             sys.exit(f'error: {error}. The face\'s recipe needs: pip install -e ".[camera,train]"')
-        save_model(model, DEFAULT_FOLDER / f"{modality}.npz", overwrite=True)
-        print(f"{modality}: balanced accuracy {model.card['accuracy']['balanced_accuracy']:.3f}")
+        save_model(model, DEFAULT_FOLDER / f"{name}.npz", overwrite=True)
+        print(f"{name}: balanced accuracy {model.card['accuracy']['balanced_accuracy']:.3f}")
 
 
 if __name__ == "__main__":

@@ -99,7 +99,7 @@ def add_robot_events(parser: Parser) -> Any:
 def add_pipeline(parser: Parser) -> None:
     """The options that `annotator` and `batch` read, beside those of `add_robot_events`."""
     for modality in MODALITIES:
-        text = "a model file, default or none"
+        text = "a model file, default or none" + ", or dtw_svm" * (modality == "body")
         parser.add_argument(f"--{modality}-model", default="default", metavar="M", help=text)
     parser.add_argument(
         "--actions", action="store_true", help="add columns for smile, brow raise and parted lips"

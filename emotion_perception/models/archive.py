@@ -52,6 +52,12 @@ def write_archive(
                 np.lib.format.write_array(file, array, allow_pickle=False)
 
 
+def model_path(name: str | Path) -> Path:
+    """A model's file. `dtw_svm` is the shipped model of that method, unless a file has the name."""
+    path = Path(name).expanduser()
+    return DEFAULT_FOLDER / "dtw_svm.npz" if name == "dtw_svm" and not path.is_file() else path
+
+
 def is_model(path: Path) -> bool:
     """Whether a file is meant as a model, even a damaged one. No recording is a zip file."""
     if not path.is_file():

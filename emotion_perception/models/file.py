@@ -8,7 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from emotion_perception.errors import ModelError
-from emotion_perception.models.archive import DEFAULT_FOLDER, read_arrays, reading, write_archive
+from emotion_perception.models.archive import (
+    DEFAULT_FOLDER,
+    model_path,
+    read_arrays,
+    reading,
+    write_archive,
+)
 from emotion_perception.models.model import Model
 from emotion_perception.models.registry import stored_method
 from emotion_perception.outputs import whole_file
@@ -44,12 +50,12 @@ def save_model(model: Model, path: str | Path, *, overwrite: bool = False) -> No
 
 
 def load_model(path: str | Path = "default", modality: Modality | None = None) -> Model:
-    """Load a model file, or the shipped model of a modality. It is checked and warmed up."""
+    """Load a model file, "default" or "dtw_svm". It is checked and warmed up."""
     if path == "default":
         if modality is None:
             raise ModelError("say which default model is meant: body or face")
         path = DEFAULT_FOLDER / f"{modality}.npz"
-    with reading(Path(path).expanduser()) as (header, archive):
+    with reading(model_path(path)) as (header, archive):
         if header["modality"] not in MODALITIES:
             raise ModelError(f"its modality, {header['modality']!r}, is unknown")
         if modality and header["modality"] != modality:

@@ -64,7 +64,7 @@ class IdSettings(Settings):
 class ModelSettings(Settings):
     """Which models the classifier uses."""
 
-    body_model: str = setting("default", "A model file for bodies, default, or none")
+    body_model: str = setting("default", "A model file for bodies, default, dtw_svm, or none")
     face_model: str = setting("default", "A model file for faces, default, or none")
 
 

@@ -12,7 +12,7 @@ from typing import Any
 from emotion_perception.errors import InputError
 from emotion_perception.models import archive
 from emotion_perception.points.frames import NS_PER_S, Frame
-from emotion_perception.points.names import Modality
+from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, Recording, open_recording
 from emotion_perception.recordings.opening import BAG_SUFFIXES
 
@@ -22,12 +22,12 @@ _IDS_LISTED = 100
 
 
 def describe(source: str | Path, options: ReadOptions) -> list[dict[str, Any]]:
-    """One description, or one for each shipped model if `source` is "default"."""
+    """One description, or one for each default model if `source` is "default"."""
     path = Path(source)
     if source == "default" and not path.exists():
-        return [_describe_model(file) for file in sorted(archive.DEFAULT_FOLDER.glob("*.npz"))]
-    if archive.is_model(path):
-        return [_describe_model(path)]
+        return [_describe_model(archive.DEFAULT_FOLDER / f"{name}.npz") for name in MODALITIES]
+    if archive.is_model(file := archive.model_path(source)):
+        return [_describe_model(file)]
     topics = _topics(path)
     try:
         return [_describe_recording(open_recording(path, options)) | topics]

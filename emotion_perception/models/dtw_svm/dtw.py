@@ -8,13 +8,14 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import NDArray
 
-from emotion_perception.jit import finite_kernel, kernel
+from emotion_perception.jit import Unsigned, finite_kernel, kernel
 from emotion_perception.models.series import Series
 
 Matches = NDArray[np.int64]
 
 _FAR = np.float32(1e30)
-_LANES = 16
+_STEP = 8
+"""Frames and channels are padded to a multiple of this, for whole vectors and unrolled loops."""
 
 
 class Reference:
@@ -22,8 +23,7 @@ class Reference:
 
     def __init__(self, frames: Series) -> None:
         self.frames = frames
-        # Frames lie side by side in the processor's vectors. Zeros pad both ways.
-        padded = np.pad(frames, ((0, -len(frames) % _LANES), (0, -frames.shape[1] % 4)))
+        padded = np.pad(frames, [(0, -size % _STEP) for size in frames.shape])
         self._columns = np.ascontiguousarray(padded.T)
 
     def align(
@@ -59,7 +59,7 @@ def _match(
             lower[: max(0, i + 1 - behind)] = lower[i + ahead + 2 :] = _FAR
         above, first, second = costs[i], costs[i + 1], costs[i + 2]
         a = b = _FAR
-        for j in range(m):
+        for j in range(Unsigned(m)):
             next_a = upper[j] + min(min(above[j], above[j + 1]), a)
             a, b = next_a, lower[j] + min(min(a, next_a), b)
             first[j + 1], second[j + 1] = a, b
@@ -72,13 +72,12 @@ def _frame_distances(
 ) -> None:
     """Fill `upper` and `lower` with the distances from two frames to each reference frame."""
     upper[:] = lower[:] = 0
-    for c in range(0, len(columns), 4):
-        p = pair[0, c], pair[0, c + 1], pair[0, c + 2], pair[0, c + 3]
-        q = pair[1, c], pair[1, c + 1], pair[1, c + 2], pair[1, c + 3]
+    for step in range(len(columns) // _STEP):
         for j in range(len(upper)):
             a, b = upper[j], lower[j]
-            for k in range(4):
-                x, y = p[k] - columns[c + k, j], q[k] - columns[c + k, j]
+            for k in range(_STEP):
+                c = step * _STEP + k
+                x, y = pair[0, c] - columns[c, j], pair[1, c] - columns[c, j]
                 a, b = (a + abs(x), b + abs(y)) if manhattan else (a + x * x, b + y * y)
             upper[j], lower[j] = a, b
     if not manhattan:

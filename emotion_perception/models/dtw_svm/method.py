@@ -165,7 +165,8 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
             return lambda trial: gram(trial) * trial.trajectory_kernel(distances)
 
         weights = [self.trajectory_weight] if self.trajectory_weight else _TRAJECTORY_WEIGHTS
-        to_try = {"trajectory_weight": weights, **candidates(self, rows)}
+        to_try = {**candidates(self, rows), "trajectory_weight": weights}
+        to_try["c"] = to_try.pop("c")  # Last, since the best C depends on the kernel.
         method, support, arrays = fit_machines(self, to_try, gram_for, classes, groups)
         return method, {"support": rows[support], "axes": axes, "paths": paths[support], **arrays}
 

@@ -35,7 +35,7 @@ MAX_ROWS = 2500
 whose machines are averaged, so time and memory grow in line with the rows."""
 
 _COSTS = (2.0, 8.0)
-_WIDTHS = (0.3, 0.15, 0.6)
+_WIDTHS = (0.15, 0.3)
 
 
 @dataclass(frozen=True)

@@ -35,7 +35,7 @@ from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import Modality
 from emotion_perception.settings import setting
 
-_FRAMES_PER_VERDICT = 3
+_FRAMES_PER_PREDICTION = 3
 """A clip is classified at the pace of the live stream, not at each frame."""
 
 _COST_PENALTY = 30.0
@@ -221,7 +221,7 @@ class SssKnnPredictor(Predictor[Centring]):
     def predict_proba(
         self, clip: Clip, adaptation: Centring | None = None, *, learn: bool = True
     ) -> Probabilities | None:
-        frames = np.arange(len(clip))[::-_FRAMES_PER_VERDICT]
+        frames = np.arange(len(clip))[::-_FRAMES_PER_PREDICTION]
         features = self.sss.of_clip(clip.positions, frames)
         return self.classifier.mean_proba(features, adaptation, learn)
 
