@@ -181,5 +181,6 @@ def test_two_robots_in_two_namespaces_do_not_mix(graph, bag, models, annotated, 
     assert graph.wait_for_exit("all_in_one") == 0
     graph.wait(lambda: len(gone(emotions)) == len(IDS))
     assert_same(emotions, annotated)
-    assert {(emotion.person_id, emotion.source) for emotion in other} == {("=1+1", "face")}
+    # Each lap of the other robot's loop gives its person a new suffix.
+    assert {(each.person_id.partition("_")[0], each.source) for each in other} == {("=1+1", "face")}
     assert not graph.node.count_publishers("emotion")
