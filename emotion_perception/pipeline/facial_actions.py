@@ -30,7 +30,7 @@ _PLACE = {name: index for index, name in enumerate(FACE_POINTS)}
 
 
 def _lengths(named: Points) -> Points:
-    """One length for each action, in eye spans, and the same for any turn of a face in 3D."""
+    """(actions, 2) in eye spans: a length, and its stand-in without lids or inner lips."""
     face = to_face_frame(named[None])[0]
 
     def left(part: str) -> Points:
@@ -39,12 +39,16 @@ def _lengths(named: Points) -> Points:
         return np.asarray((own + other * (-1, 1, 1)) / 2)
 
     out, up, _ = left("mouth_corner") - face[_PLACE["nose_bottom"]] * (0, 1, 0)
+    inner, outer = (
+        math.dist(face[_PLACE[f"lip_upper{edge}"]], face[_PLACE[f"lip_lower{edge}"]])
+        for edge in ("_inner", "")
+    )
     return np.array(
         [
-            out + up,
-            math.dist(left("brow_inner"), left("lid_lower")),
-            math.dist(left("brow_center"), left("eye_outer")),
-            math.dist(face[_PLACE["lip_upper_inner"]], face[_PLACE["lip_lower_inner"]]),
+            (out + up, math.nan),
+            (math.dist(left("brow_inner"), left("lid_lower")), left("brow_inner")[1]),
+            (math.dist(left("brow_center"), left("eye_outer")), math.nan),
+            (inner, outer),
         ]
     )
 
@@ -52,7 +56,8 @@ def _lengths(named: Points) -> Points:
 def facial_actions(named: Points) -> dict[str, float]:
     """For (named points, 3): 0 is the puppet at rest, and 1 its full action. NaN if unseen."""
     rest, full = _puppet_lengths()
-    strengths = (_lengths(named) - rest) / (full - rest)
+    best, stand_in = ((_lengths(named) - rest) / (full - rest)).T
+    strengths = np.where(np.isnan(best), stand_in, best)
     return dict(zip(ACTION_UNITS, strengths.tolist(), strict=True))
 
 

@@ -24,7 +24,7 @@ def pixels(message):
 def waving():
     """Bodies that differ from frame to frame, without end."""
     for lap in range(10_000):
-        yield from acting.acted("body", "happy", fps=5, start_s=1 + 4 * lap)
+        yield from acting.acted("body", "happy", fps=5, start_s=1 + 4 * lap, noise_m=0.03)
 
 
 def test_each_image_is_drawn_with_its_own_points_and_only_while_subscribed(graph):

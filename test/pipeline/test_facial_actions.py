@@ -8,13 +8,17 @@ from emotion_perception import annotate, open_recording
 from emotion_perception.cli.main import main
 from emotion_perception.pipeline.facial_actions import ACTION_UNITS, facial_actions
 from emotion_perception.points import puppet
-from emotion_perception.points.layouts import FACE_68, FACE_MESH, KINECT_HD_FACE
+from emotion_perception.points.layouts import LAYOUTS
 from emotion_perception.points.names import FACE_POINTS
 from emotion_perception.points.naming import named_points
 from emotion_perception.recordings import write_recording
 
 
-@pytest.mark.parametrize("layout", [FACE_68, FACE_MESH, KINECT_HD_FACE], ids=lambda each: each.name)
+@pytest.mark.parametrize(
+    "layout",
+    [each for each in LAYOUTS.values() if each.modality == "face"],
+    ids=lambda each: each.name,
+)
 @pytest.mark.parametrize(
     ("pose", "raised"),
     [
@@ -34,7 +38,7 @@ def test_each_action_is_found_alone_in_any_layout_size_and_turn(layout, pose, ra
 
 def test_an_action_whose_points_are_missing_is_not_guessed():
     face = puppet.face(gape=1)
-    face[FACE_POINTS.index("lip_lower_inner")] = np.nan
+    face[[FACE_POINTS.index(name) for name in ("lip_lower_inner", "lip_lower")]] = np.nan
 
     assert [name for name, each in facial_actions(face).items() if np.isnan(each)] == ["lips_part"]
 
