@@ -140,6 +140,8 @@ def crowd(videos: Path) -> list[Colour]:
 def live(images: list[Colour]) -> None:
     """Take the newest image of a camera that runs by the clock, as a node does, but without ROS."""
     tracker, pipeline = Tracker(), Pipeline()
+    pipeline.segmenter.warm_up()
+    pipeline.classifier.warm_up()
     for frame in tracker.step(0, images[0]):
         pipeline.step(frame)
     bodies: Counter[str] = Counter()

@@ -54,7 +54,7 @@ class BodyTrack:
 
         Unless it is `urgent`, it is fitted at a low rate.
         """
-        self.motion *= math.exp((self._last_s - time_s) / _MOTION_MEMORY_S)
+        self.motion = self.motion * math.exp((self._last_s - time_s) / _MOTION_MEMORY_S)
         self._last_s, rested_s = time_s, time_s - self.fitted_s
         # No model reads a body without arms, such as that of a talking head.
         seen = self.pose.visibility > 0.2

@@ -1,4 +1,4 @@
-"""Decode the next image in another thread while this one is tracked."""
+"""Work on the next image in another thread while this one is being used."""
 
 from __future__ import annotations
 

@@ -85,7 +85,8 @@ def _video(path: Path, options: ReadOptions) -> Iterator[Frame]:
 
 def _tracked(tracker: Tracker, steps: Iterator[tuple[Any, ...]]) -> Iterator[Frame]:
     """Take the arguments of each step. Give frames for the images in between too."""
-    return interpolated((f for step in prefetched(steps) for f in tracker.step(*step)), tracker)
+    found = prefetched(tracker.find(*step) for step in prefetched(steps))
+    return interpolated((frame for image in found for frame in tracker.lift(image)), tracker)
 
 
 def _folder(path: Path, options: ReadOptions) -> Iterator[Frame]:
