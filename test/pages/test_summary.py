@@ -73,7 +73,9 @@ def test_each_event_has_curves_that_are_saved_and_printed(folder, visit, saved_f
     assert {"Seconds from joke", "Seconds from greeting"} < set(on_paper(tab))
 
 
-def test_awkward_names_and_rows_with_no_result_are_shown_as_they_are(folder, run, visit, tmp_path):
+def test_awkward_names_and_rows_with_no_result_are_shown_as_they_are(
+    folder, run, visit, on_paper, tmp_path
+):
     rows = [f"{folder}/bags/p1_plain,{name},0" for name in ("</script>", "<b>" + "long " * 30)]
     (tmp_path / "m.csv").write_text(
         "\n".join(["path,condition,start", *rows, f"{folder}/bags/p2_rest,,NA"])
@@ -85,3 +87,4 @@ def test_awkward_names_and_rows_with_no_result_are_shown_as_they_are(folder, run
     expect(tab.locator("#caution")).to_contain_text("each recording counts as one")
     assert tab.locator("b").count() == 0
     assert str(folder) not in (tmp_path / "m.html").read_text()
+    assert "Valence" in on_paper(tab)

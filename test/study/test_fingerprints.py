@@ -62,3 +62,12 @@ def test_a_model_without_fingerprints_is_suspected_by_its_counts(face_study):
     model = ep.train(face_study, "sss_knn", measure=False)
     del model.card["fingerprints"]
     assert "likely from these" in ep.evaluate(face_study, model=model)["note"]
+
+
+@pytest.mark.parametrize("name", ["body-mpi/manifest.csv", "face-fer2013/train.csv"])
+def test_the_shipped_models_know_their_training_data(data, tmp_path, name):
+    header, *lines = (data / name).read_text().splitlines()[:4]
+    rows = (f"{(data / name).parent}/{line}" for line in lines)
+    (tmp_path / "some.csv").write_text("\n".join([header, *rows]))
+    result = ep.evaluate(ep.load_dataset(tmp_path / "some.csv", crops=True))
+    assert result["training_rows"] == 3

@@ -37,7 +37,7 @@ function figures(result) {
     tile("Balanced accuracy", result.balanced_accuracy, interval(result.balanced_accuracy_interval)),
     tile("Accuracy", result.accuracy, interval(result.accuracy_interval)),
     tile("Chance", result.chance,
-      `One of ${Math.round(1 / result.chance)}. The commonest label alone has ${percent(commonest)} accuracy`),
+      `One of ${Math.round(1 / result.chance)}. Always the commonest label: ${percent(commonest)}`),
     tile("Above the threshold", result.named, `Confidence of ${result.min_confidence.toFixed(2)} or more: ${right}`),
     tile("Calibration error", result.calibration_error, "Mean gap between confidence and accuracy"),
   ];
@@ -62,7 +62,7 @@ function confusion(result) {
   });
   // Names that do not fit side by side are turned, and a matrix that is still wide takes the whole width.
   const room = HALF_PAGE - Math.min(1.3 * widest(names), 255);
-  const turned = names.length * (widest(names) + 6) > room;
+  const turned = names.reduce((sum, name) => sum + Math.max(textWidth(name), 30) + 8, 0) > room;
   for (const name of ["confusion", "classes"]) byId(name).parentNode.classList.toggle("wide", 38 * names.length > room);
   const look = { class: `matrix ${turned ? "turned" : ""}`, style: `--columns:${names.length}` };
   return filled(table(["True ↓ predicted →", ...names], rows), look, []);

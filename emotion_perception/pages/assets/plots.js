@@ -1,8 +1,10 @@
 // The summary's two kinds of chart: a measure by condition, and its curves around an event.
 
-const SERIES = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8f7be0", "#999933"];
+const SERIES = ["#2f83c5", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#8f7be0", "#999933"];
 const DASHES = ["none", "7 3", "2 3", "9 3 2 3", "12 5"];
 const WIDTH = 340;
+/** For a chart whose conditions stand below each other, with the room for their names. */
+const [WIDE, NAMES] = [520, 230];
 
 const isKnown = (value) => value !== null && value !== undefined;
 
@@ -28,6 +30,9 @@ const chartTitle = (title) => svgText(shortened(title, WIDTH - 50), 0, 14, { cla
 /** A path through the points, which breaks at each that is missing. */
 const brokenLine = (points) => points.map((point, i) => (point ? `${points[i - 1] ? "L" : "M"}${point}h0` : "")).join("");
 
+/** Conditions stand side by side if their names fit, and else below each other. */
+const areUpright = (conditions) => conditions.length * (widest(conditions.map(({ name }) => name)) + 10) <= WIDTH - 50;
+
 /** Each participant as a dot in each condition, joined by a line, and the mean with its interval. */
 function conditionChart(measure, conditions, people) {
   const { index } = measure;
@@ -35,14 +40,13 @@ function conditionChart(measure, conditions, people) {
   const valueOf = (condition, person) => condition.people[person]?.[index];
   const axis = axisOf(conditions.flatMap((each) =>
     [each.low[index], each.high[index], ...Object.values(each.people).map((own) => own[index])]), measure);
-  // Conditions stand side by side if their names fit, and else below each other.
-  const upright = names.length * (widest(names) + 10) <= WIDTH - 50;
-  const left = upright ? 46 : Math.min(widest(names), 150) + 10;
+  const upright = areUpright(conditions);
+  const [width, left] = upright ? [WIDTH, 46] : [WIDE, Math.min(widest(names), NAMES) + 18];
   const height = upright ? 220 : 52 + 36 * names.length;
-  const band = (upright ? WIDTH - left : height - 52) / names.length;
+  const band = (upright ? width - left : height - 52) / names.length;
   const at = (place, value, shift = 0) => upright
     ? [left + band * (place + 0.5) + shift, height - 24 - (height - 56) * axis.share(value)]
-    : [left + (WIDTH - left - 20) * axis.share(value), 28 + band * (place + 0.5) + shift];
+    : [left + (width - left - 20) * axis.share(value), 28 + band * (place + 0.5) + shift];
   const spread = Math.min(band / 5, 14);
   const shiftOf = (person) => -spread * (0.2 + ((person * 0.618) % 1));
 
@@ -62,7 +66,7 @@ function conditionChart(measure, conditions, people) {
     const [x, y] = at(place, 0);
     const name = upright
       ? svgText(condition.name, x, height - 6, { class: "ink", "text-anchor": "middle" })
-      : svgText(shortened(condition.name, 150), left - 8, y + 4, { class: "ink", "text-anchor": "end" });
+      : svgText(shortened(condition.name, NAMES), left - 16, y + 4, { class: "ink", "text-anchor": "end" });
     shapes.push(filled(name, {}, [svg("title", {}, condition.name)]));
     if (isKnown(low)) shapes.push(svgLine("interval", ...at(place, low, spread), ...at(place, high, spread)));
     if (!isKnown(mean)) return;
@@ -70,7 +74,7 @@ function conditionChart(measure, conditions, people) {
     shapes.push(svg("circle", { class: "dot", cx, cy, r: 5.5 }, svg("title", {}, told(measure, condition))));
   });
   const label = `${measure.title}. ${conditions.map((each) => `${each.name}: ${told(measure, each)}`).join("; ")}`;
-  return chart(WIDTH, height, label, [chartTitle(measure.title), ...shapes]);
+  return chart(width, height, label, [chartTitle(measure.title), ...shapes]);
 }
 
 function told({ index, text }, { mean, low, high }) {

@@ -53,7 +53,8 @@ function chooseEvent(event) {
 function meansTable(some) {
   const cell = (measure, each) => {
     const count = each.count[measure.index];
-    return `${told(measure, each)}${count && count < Object.keys(each.people).length ? `, n = ${count}` : ""}`;
+    const fewer = count && count < Object.keys(each.people).length ? `, n\u00a0=\u00a0${count}` : "";
+    return told(measure, each).replace(" to ", "\u00a0to\u00a0") + fewer;
   };
   return table(
     ["Measure", ...some.map((each) => `${each.name} (n = ${Object.keys(each.people).length})`)],
@@ -66,12 +67,13 @@ byId("method").textContent =
   "A grey dot is one participant. A blue dot is their mean, on its 95% interval (Student's t). " +
   (baseline ? `Each person's own ${baseline} is subtracted.` : "");
 byId("caution").textContent = [
-  data.noResult ? `No result for ${data.noResult} of ${counted(data.rows, "row")}: only the coverage counts them.` : "",
+  data.noResult ? `No result for ${data.noResult} of ${counted(data.rows, "row")}. Such rows count only towards coverage.` : "",
   data.named ? "" : "Not every row names its person, so each recording counts as one. If people recur, the intervals are too narrow.",
 ].join(" ").trim();
 byId("caution").hidden = !byId("caution").textContent;
 for (const section of ["measures", "shares", "probabilities"]) {
   byId(section).append(...inSection(section).map((measure) => figure(measure.name, conditionChart(measure, conditions, people))));
+  byId(section).classList.toggle("broad", !areUpright(conditions));
   byId(section).parentNode.hidden = !inSection(section).length;
 }
 const unused = measures.filter((measure) => measure.flat).map((measure) => measure.label);
