@@ -212,7 +212,7 @@ def test_the_robots_events_are_on_the_timeline(timeline, tmp_path):
     tab.locator("#time").fill("2.5")
     expect(tab.locator("#event")).to_have_text("Robot, at 0:02.5: wave")
     cursor, mark = (tab.locator(part).last.bounding_box() for part in ("#cursor", "#lanes .event"))
-    assert cursor["x"] == pytest.approx(mark["x"], abs=2)
+    assert mark["x"] <= cursor["x"] <= mark["x"] + mark["width"] < mark["x"] + 12
 
 
 LONG_NAMES = tuple(f"mildly-interested-and-waiting-{index}" for index in range(11))
