@@ -61,7 +61,7 @@ class FilteredPredictor(Predictor[Adaptation], Generic[Adaptation]):
         self.context_frames, self.window_frames = inner.context_frames, inner.window_frames
 
     def trust(self, clip: Points) -> float:
-        """1 for a movement like the labelled ones, and 0 for one that is ordinary or strange."""
+        """1 for a movement like the labelled ones, and 0 for one that is ordinary or novel."""
         if (features := filter_features(clip)) is None:
             return 0.0
         row, weights = scale(features, self._arrays["scaling"]), self._arrays["weights"]
