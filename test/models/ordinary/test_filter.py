@@ -4,6 +4,7 @@ import acting
 import numpy as np
 import pytest
 
+from emotion_perception.cli.main import main
 from emotion_perception.errors import ModelError
 from emotion_perception.models.file import load_model, save_model
 from emotion_perception.models.ordinary.composites import with_build, with_posture
@@ -13,6 +14,7 @@ from emotion_perception.pipeline.fusion import Verdict, fuse
 from emotion_perception.points import puppet
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import JOINT, both
+from emotion_perception.recordings import write_recording
 from emotion_perception.study.clips import make_clip
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.fitting import fit, with_filter
@@ -114,3 +116,17 @@ def test_a_body_in_a_donors_build_is_the_donor_in_that_pose():
     body, joints = np.array([puppet.body(elbows_deg=70)] * 3), slice(JOINT["shoulder_center"], 12)
     rebuilt = with_build(body, 1.2 * np.array([puppet.body()]))
     np.testing.assert_allclose(rebuilt[:, joints], 1.2 * body[:, joints], atol=1e-5)
+
+
+def test_the_train_command_takes_a_manifest_of_ordinary_movement(body_study, tmp_path):
+    def wave(time_s):
+        return puppet.body(arms_out_deg=(8, 120 + 25 * np.sin(9 * time_s)))
+
+    for seed in range(3):
+        write_recording(tmp_path / f"{seed}.csv", acting.frames(wave, 3, noise_m=0.003, seed=seed))
+    (ordinary := tmp_path / "ordinary.csv").write_text("path\n0.csv\n1.csv\n2.csv\n")
+    output = tmp_path / "body.npz"
+    options = ["--method", "stats_ridge", "--no-measure", "--jobs", "1", "-o", str(output)]
+
+    assert main(["train", str(body_study), "--ordinary", str(ordinary), *options]) == 0
+    assert verdict(load_model(output), waving(99)).top()[1] < 0.34
