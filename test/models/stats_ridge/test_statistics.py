@@ -2,7 +2,7 @@ import acting
 import numpy as np
 import pytest
 
-from emotion_perception.models.stats_ridge.signals import signals
+from emotion_perception.models.stats_ridge import signals
 from emotion_perception.models.stats_ridge.statistics import STATISTICS, pooled, shifts, statistics
 from emotion_perception.points import puppet
 from emotion_perception.points.names import MODALITIES, NAMED_POINTS
