@@ -57,8 +57,8 @@ def run(arguments: options.Arguments) -> None:
         curve_settings=CurveSettings().updated(sides),
         batch=options.batch(arguments),
     )
-    if all(trial.error for trial in summary.trials):
-        return
+    if len(summary.errors) == len(rows):
+        return  # An old output must not be replaced by an empty one.
     table = summary.table()
     if arguments.output:
         write_table(arguments.output, table, arguments.overwrite)

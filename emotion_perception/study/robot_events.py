@@ -149,6 +149,6 @@ def _from_topic(path: Path, topic: str, origin_ns: int) -> list[RobotEvent]:
     try:
         texts = topic_texts(path, topic)
     except InputError as error:  # A control condition's bag may well lack the topic.
-        logger.warning("%s", error)
+        logger.warning("%s. So it has no events, which a CSV could give", error)
         return []
     return [RobotEvent((ns - origin_ns) / NS_PER_S, text.strip() or topic) for ns, text in texts]
