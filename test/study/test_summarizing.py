@@ -25,7 +25,7 @@ def folder(tmp_path_factory):
     staging.write_trial(folder / "p2.mcap", staging.smiling((0, 1), (3, 9)), [(2.5, "joke 2")])
     hidden = [
         dataclasses.replace(frame, people=()) if 60 <= index < 150 else frame
-        for index, frame in enumerate(staging.smiling((2, 12)))
+        for index, frame in enumerate(staging.smiling((1, 12)))
     ]
     write_recording(folder / "hidden.mcap", hidden)
     return folder
@@ -55,10 +55,12 @@ def test_a_row_is_the_mean_over_time_of_what_annotate_gives(summarize, folder, f
     assert (row.episodes_happy, row.episodes_per_minute) == (1, row.episodes * 60 / 8)
 
 
-def test_only_the_time_in_which_the_person_is_seen_counts(summarize):
+def test_only_the_time_in_which_the_person_is_seen_counts(summarize, folder, face_model):
     whole, late = summarize("path,start,end", "hidden.mcap,0,12", "hidden.mcap,3.5,5").itertuples()
     assert (whole.seconds, whole.coverage) == (12, pytest.approx(0.5))
-    assert whole.share_happy == pytest.approx(4 / 6, abs=0.15)
+    said = ep.annotate(folder / "hidden.mcap", face_model=face_model)
+    onset = next(row["end"] for row in said if row["label"] == "happy")
+    assert whole.share_happy == pytest.approx((6 - onset) / 6, abs=0.01)
     assert (late.coverage, late.share_happy) == (pytest.approx(1 / 3), 1)
 
 
