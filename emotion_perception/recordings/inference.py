@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import logging
 import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -18,8 +16,6 @@ from emotion_perception.points.layouts import Layout
 from emotion_perception.points.names import JOINT, NAMED_POINTS, Modality
 from emotion_perception.recordings.recording import METRES_PER_UNIT, ReadOptions, parse_image_size
 from emotion_perception.recordings.rows import Convention
-
-logger = logging.getLogger(__name__)
 
 Span = tuple[str, str, float]
 """Two named points, and the metres between them on an adult."""
@@ -62,7 +58,6 @@ _DOWNWARD: dict[Modality, tuple[tuple[str, str], ...]] = {
 _HUMAN_SIZES = (0.45, 2.0)
 """From a toddler to a tracker's generous scale. Units lie 10 times apart, so one fits at most."""
 
-_USUAL_SIZES = ((1280, 720), (640, 480), (720, 720), (480, 640), (720, 1280))
 _IN_VIEW = [JOINT[name] for name in ("head", "nose", "shoulder_left", "shoulder_right")]
 
 _MIN_DISTANCE_M = 0.15
@@ -71,7 +66,7 @@ _SAMPLE_ROWS = 256
 
 
 def infer_convention(
-    path: Path, layout: Layout, blocks: Iterable[Points], options: ReadOptions, *, check_shape: bool
+    layout: Layout, blocks: Iterable[Points], options: ReadOptions, *, check_shape: bool
 ) -> Convention:
     """Settle the units and axes from the first rows (rows, points, 2 or 3), or say what to pass."""
     sample = first_people(layout, blocks)
@@ -82,8 +77,8 @@ def infer_convention(
     in_image = options.units == "px" or (flat and not options.units)
     axes = options.axes or ("x,y,z" if in_image else layout.axes)
     size_px = None
-    if options.units in ("", "px") and is_normalised(layout, sample):
-        size_px = parse_image_size(options.image_size) or guess_image_size(path, layout, sample)
+    if options.units in ("", "px") and _is_normalised(layout, sample):
+        size_px = given_image_size(options)
         # The z of MediaPipe's bodies is too rough to use. That of its faces is not.
         flat = flat or layout.modality == "body"
     scaled = Convention(layout, "px" if flat else "relative", axes, image_size=size_px)
@@ -112,7 +107,7 @@ def most_human(layouts: Sequence[Layout], sample: Points) -> Layout:
     return min(layouts, key=error)
 
 
-def is_normalised(layout: Layout, sample: Points) -> bool:
+def _is_normalised(layout: Layout, sample: Points) -> bool:
     """Whether x and y of (rows, points, 2 or 3) are shares of an image's width and height."""
     named = _named(layout, Convention(layout, "relative", "x,y,z").optical(sample))
     # Trackers guess at legs far below the image.
@@ -124,22 +119,15 @@ def is_normalised(layout: Layout, sample: Points) -> bool:
     return bool(inside and np.median(upper[:, 2]) < _MIN_DISTANCE_M)
 
 
-def guess_image_size(path: Path, layout: Layout, sample: Points) -> tuple[int, int]:
-    """The usual size in which normalised points are most like a person. It warns of the guess."""
-
-    def error(size: tuple[int, int]) -> float:
-        units = "px" if layout.modality == "body" else "relative"
-        named = _named(layout, Convention(layout, units, "x,y,z", image_size=size).optical(sample))
-        errors = _span_errors(_size_ratios(named, layout.modality))
-        return float((np.log(errors) ** 2).mean()) if errors.size else np.inf
-
-    best = min(_USUAL_SIZES, key=error)
-    logger.warning(
-        "%s: x and y are shares of an image whose size is not given. By the person's proportions "
-        "it is shaped like %dx%d: if not, pass --image-size",
-        *(path, *best),
+def given_image_size(options: ReadOptions) -> tuple[int, int]:
+    """The width and height by which to multiply normalised points, or a refusal."""
+    # A guess from the person's proportions stretches 1 body in 3, and 1 face in 15.
+    if size := parse_image_size(options.image_size):
+        return size
+    raise InputError(
+        "x and y are shares of an image whose size is not given: "
+        "pass it, as in --image-size 1280x720 (launch: image_size:=)"
     )
-    return best
 
 
 def require_upright(named: Points, modality: Modality, axes: str) -> None:

@@ -132,7 +132,7 @@ def _recording(path: Path, name: str, source: _Source, options: ReadOptions) -> 
     positions = _seen(np.array(bodies, np.float32).reshape(-1, count, 3))
     layout = most_human(layouts, positions)
     blocks = [positions[:, : len(layout.points)]]
-    body = infer_convention(path, layout, blocks, options, check_shape=False)
+    body = infer_convention(layout, blocks, options, check_shape=False)
     has_faces = any(person.face is not None for person in sample)
     modalities: tuple[Modality, ...] = ("body", "face") if has_faces else ("body",)
     read = partial(_frames, source, body, count, has_faces, options.fps)

@@ -27,7 +27,7 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
     axes = _axes(layouts, sample, options)
     layout = most_human(layouts, sample[..., axes])
     convention = infer_convention(
-        path, layout, [sample[..., axes]], options, check_shape=not options.layout
+        layout, [sample[..., axes]], options, check_shape=not options.layout
     )
     even_stamps([0], options.fps)
     read = partial(_frames, path, convention, axes, options.fps)

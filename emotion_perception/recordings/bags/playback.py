@@ -115,10 +115,10 @@ def merged(
 
 def first_message(bag: Bag, topic: str) -> Any:
     """A topic's first message that can be read. None if it has none, or is not in the bag."""
-    return next(first_messages(bag, topic), None) if topic in bag.topics else None
+    return next(_first_messages(bag, topic), None) if topic in bag.topics else None
 
 
-def first_messages(bag: Bag, topic: str) -> Iterator[Any]:
+def _first_messages(bag: Bag, topic: str) -> Iterator[Any]:
     """Those that can be read of a topic's first few messages."""
     decode = bag.decoder(topic)
     for record in islice(bag.records([topic]), _FIRST_MESSAGES):
@@ -128,7 +128,7 @@ def first_messages(bag: Bag, topic: str) -> Iterator[Any]:
 
 def _counts_from_zero(bag: Bag, topic: str) -> bool:
     """Whether 0 is a real stamp, as in a converted file or a simulation, not a missing one."""
-    for message in first_messages(bag, topic):
+    for message in _first_messages(bag, topic):
         with suppress(InputError):
             if 0 < stamp_from_message(message.header.stamp) < _YOUNG_CLOCK_NS:
                 return True

@@ -7,24 +7,16 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-import numpy as np
-
 from emotion_perception.errors import InputError
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.points.frames import Frame
-from emotion_perception.points.layouts import COCO_18
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.presence import MEMORY_NS
 from emotion_perception.recordings.bags.camera_topics import INFO_TYPE, topics_of
-from emotion_perception.recordings.bags.playback import (
-    Playback,
-    first_message,
-    first_messages,
-    merged,
-)
+from emotion_perception.recordings.bags.playback import Playback, first_message, merged
 from emotion_perception.recordings.bags.storage import Bag
-from emotion_perception.recordings.inference import guess_image_size
-from emotion_perception.recordings.recording import ReadOptions, Recording, parse_image_size
+from emotion_perception.recordings.inference import given_image_size
+from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.tracking.camera import Intrinsics
 from emotion_perception.tracking.sensors.ros4hri import FrameGatherer, face_from_landmarks
 from emotion_perception.tracking.sensors.ros4hri_bodies import FaceBodyMatcher, body_from_skeleton
@@ -54,16 +46,12 @@ def _image_size(
     bag: Bag, topics: dict[Modality, list[str]], options: ReadOptions
 ) -> tuple[int, int]:
     """A `Skeleton2D` does not state it, but the faces or the camera may."""
-    if size := parse_image_size(options.image_size):
-        return size
-    for others in (topics["face"][:1], topics_of(bag, (INFO_TYPE,), options)):
-        firsts = filter(None, (first_message(bag, topic) for topic in others))
-        if len(sizes := {(m.width, m.height) for m in firsts if m.width and m.height}) == 1:
-            return sizes.pop()
-    unit = Intrinsics.nominal(1, 1, 60)
-    messages = (message for topic in topics["body"][:16] for message in first_messages(bag, topic))
-    sample = np.array([body_from_skeleton("", message, unit).positions for message in messages])
-    return guess_image_size(bag.path, COCO_18, sample.reshape(-1, len(COCO_18.points), 3))
+    if not options.image_size:
+        for others in (topics["face"][:1], topics_of(bag, (INFO_TYPE,), options)):
+            firsts = filter(None, (first_message(bag, topic) for topic in others))
+            if len(sizes := {(m.width, m.height) for m in firsts if m.width and m.height}) == 1:
+                return sizes.pop()
+    return given_image_size(options)
 
 
 def _frames(

@@ -54,7 +54,7 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
     else:
         # Other data sets have as many joints, in other orders.
         blocks = (values[..., :3] for values in _values(table, layout))
-        convention = infer_convention(path, layout, blocks, options, check_shape=not options.layout)
+        convention = infer_convention(layout, blocks, options, check_shape=not options.layout)
     return Recording(path, "kinect_csv", ("body",), partial(_frames, table, convention, options))
 
 

@@ -151,14 +151,11 @@ def open_file(path: Path, options: ReadOptions) -> Recording | None:
         raise InputError("its points are those of no layout that we know, by name or by number")
     options = _with_image_size(table, options)
     conventions: list[Convention] = []
-    # A face shows the image's shape better than a body does.
-    for layout in reversed(layouts):
+    for layout in layouts:
         track = _PointColumns(table, layout)
         blocks = map(track.positions, table.blocks(track.first_column, quiet=True))
         guessed = layout in by_number and not asked
-        conventions.insert(0, infer_convention(path, layout, blocks, options, check_shape=guessed))
-        if size := conventions[0].image_size:
-            options = replace(options, image_size=f"{size[0]}x{size[1]}")
+        conventions.append(infer_convention(layout, blocks, options, check_shape=guessed))
     modalities = tuple(layout.modality for layout in layouts)
     return Recording(path, "points_csv", modalities, partial(_frames, table, conventions, options))
 

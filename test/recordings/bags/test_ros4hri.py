@@ -7,6 +7,7 @@ from filming import EPOCH_NS, Driver
 from recording_samples import in_image, read
 from rosbags.typesys import get_types_from_msg
 
+from emotion_perception.errors import InputError
 from emotion_perception.points.layouts import COCO_18
 
 POINT = "hri_msgs/msg/NormalizedPointOfInterest2D"
@@ -56,8 +57,11 @@ def test_a_body_takes_the_id_and_the_image_size_of_its_face(tmp_path, caplog, de
     assert not caplog.text
 
 
-def test_skeletons_alone_take_the_users_image_size(tmp_path):
-    frames = read(ros4hri_bag(tmp_path, with_face=False), image_size="640x360")
+def test_skeletons_alone_need_the_users_image_size(tmp_path):
+    path = ros4hri_bag(tmp_path, with_face=False)
+    with pytest.raises(InputError, match="--image-size"):
+        read(path)
+    frames = read(path, image_size="640x360")
     (body,) = frames[-1].people
     assert (len(frames), body.id) == (10, "vwxyz")
     np.testing.assert_allclose(body.positions[:, :2], in_image(COCO_18) / 2, atol=0.01)

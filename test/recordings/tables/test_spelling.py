@@ -3,7 +3,8 @@ import pytest
 from recording_samples import in_image, read, save
 
 from emotion_perception.errors import InputError
-from emotion_perception.points.layouts import BLAZEPOSE, BODY_25, COCO_17
+from emotion_perception.points import puppet
+from emotion_perception.points.layouts import BLAZEPOSE, BODY_25, COCO_17, FACE_MESH
 from emotion_perception.points.naming import named_points
 
 SCORES = np.linspace(0.1, 0.9, 33)
@@ -55,8 +56,23 @@ def test_mediapipes_shares_of_the_image_become_pixels(tmp_path, caplog, size):
     path = wide(tmp_path, BLAZEPOSE, "{part}{one}", "x y z v", size)
     assert_is_the_person(read(path, image_size="{}x{}".format(*size))[0].people[0], BLAZEPOSE)
     assert not caplog.text
-    assert_is_the_person(read(path)[0].people[0], BLAZEPOSE)
-    assert "--image-size" in caplog.text
+    with pytest.raises(InputError, match=r"size is not given.*--image-size"):
+        read(path)
+    assert read(path, units="relative")[0].people[0].space == "relative"
+
+
+def test_a_table_may_state_the_images_size_for_its_body_and_its_face(tmp_path):
+    face = puppet.in_layout(puppet.face(), FACE_MESH) * (600, -600, -600) + (300, 150, 0)
+    body = np.pad(in_image(BLAZEPOSE) * 0.5, ((0, 0), (0, 1)))
+    shares = np.vstack([body, face]) / (640, 480, 640)
+    header = [f"{axis}{number}" for number in range(len(shares)) for axis in "xyz"]
+    rows = [["time", "image_width", "image_height", *header], ["0", "640", "480"]]
+    rows[1] += map(str, shares.ravel())
+
+    bodies, faces = read(save(tmp_path / "a.csv", rows))
+
+    np.testing.assert_allclose(bodies.people[0].positions, body, atol=1e-3)
+    np.testing.assert_allclose(faces.people[0].positions, face, atol=1e-3)
 
 
 def long_rows(name):
