@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import logging
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,14 +11,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from emotion_perception.errors import InputError
-from emotion_perception.labels import canonical_label
 from emotion_perception.outputs import locked, whole_file
 from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import write_recording
 from emotion_perception.recordings.recording import naming
 from emotion_perception.recordings.tables.delimited import Table, cell_text, find_table, text_cell
-
-logger = logging.getLogger(__name__)
 
 _TAKES = "takes"
 _NEW_HEADER = ("path", "label", "person")
@@ -43,15 +39,6 @@ class Collection:
                 raise InputError("it is read-only")
         for name in (*_NEW_HEADER, "person_id"):
             self._cells(name)
-
-    def warn_of_respelling(self, column: str, names: Iterable[str]) -> None:
-        """Two spellings are two classes, or one person on both sides of a split."""
-        cells = self._cells(column)
-        earlier = set(map(canonical_label, cells) if column == "label" else cells)
-        folded = {name.casefold(): name for name in earlier}
-        for name in names:
-            if name not in earlier and (other := folded.get(name.casefold())):
-                logger.warning("the study has the %s %r, and %r is another", column, other, name)
 
     def add(self, frames: Iterable[Frame], label: str, person: str, person_id: str = "") -> Path:
         """Write a take's bag and then its row, each whole or not at all. Return the bag."""

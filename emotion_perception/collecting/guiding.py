@@ -13,7 +13,6 @@ from emotion_perception.collecting.collection import Collection
 from emotion_perception.collecting.script import Script
 from emotion_perception.collecting.stage import Shot, Stage
 from emotion_perception.errors import InputError
-from emotion_perception.labels import canonical_label
 from emotion_perception.points.demo import demo_frames
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording
@@ -54,8 +53,6 @@ class Guide:
         self._stage = Stage(script.person_id)
         self._silent_s = 0.0
         self._said = ""
-        collection.warn_of_respelling("person", [script.person.strip()])
-        collection.warn_of_respelling("label", map(canonical_label, script.labels))
         _warm_up()
 
     def run(self, receive: Receive) -> None:

@@ -192,14 +192,12 @@ def test_late_faces_do_not_land_in_the_take_of_the_next_label(record, caplog):
     assert caplog.messages == ["the face was tracked in 0% of the take"]
 
 
-def test_another_spelling_of_a_name_in_the_study_is_pointed_out(record, caplog):
+def test_a_name_in_another_letter_case_is_the_same_name(record, caplog):
     record(scene((9, {"a": 2})))
-    record(scene((9, {"a": 2})), person="P1", labels="Joy,Wave")
+    takes = record(scene((9, {"a": 2})), person="P1", labels="Joy,Wave")
 
-    assert caplog.messages == [
-        "the study has the person 'p1', and 'P1' is another",
-        "the study has the label 'wave', and 'Wave' is another",
-    ]
+    assert [(row.person, row.label) for row, _ in takes] == 2 * [("p1", "happy"), ("p1", "wave")]
+    assert not caplog.messages
 
 
 @pytest.mark.parametrize(
