@@ -21,20 +21,22 @@ Blocks = Callable[[], Iterable[tuple[Sequence[int], Points]]]
 
 # Each point's choices, best first. Markers joined by + are averaged. * is the side, before or
 # after the name, and < and > are left and right. The sets: joint centres as pose trackers name
-# them, Plug-in Gait, OpenSim's examples, Qualisys (IOR), and OptiTrack's Baseline.
+# them, Plug-in Gait, OpenSim's examples, Qualisys (IOR and Animation), and OptiTrack's Baseline.
 _LIMBS = {
     "shoulder": "*shoulder *sjc *sho *acromium *acromion *acr *sae *saj *shouldertop",
     "elbow": "*elbow *ejc *elb+*melb *elb *hle+*hme *hle *lelbow+*melbow *elbowout",
     "wrist": "*wrist *wjc *wra+*wrb *wristmed+*wristlat "
     "*rsp+*usp *rsp+*uhe *wristin+*wristout *wristout",
-    "hand": "*hand *fin *hm2 *handout *index+*pinky",
-    "hip": "*hip *hjc *asi+*psi *fwt+*bwt *ias+*ips *asis+*psis *asi *asis *waistfront+*waistback",
+    "hand": "*hand *fin *hm2 *handout *hand2 *index+*pinky",
+    "hip": "*hip *hjc *asi+*psi *fwt+*bwt *ias+*ips *asis+*psis *asi *asis "
+    "*waistfront+*waistback *waistfront",
     "knee": "*knee *kjc *kne *kneelat+*kneemed *kneelat *fle+*fme *fle *kneeout",
     "ankle": "*ankle *ajc *ank *anklelat+*anklemed *anklelat *fal+*tam *fal *ankleout",
-    "foot": "*foot *toe *bigtoe *toetip *footindex *fm2 *fm1 *toein",
+    "foot": "*foot *toe *bigtoe *toetip *footindex *fm2 *fm1 *toein *forefoot2",
 }
 _MIDLINE = {
-    "hip_center": "hipcenter midhip spinebase <asis+>asis+vsacral+vsacral <asi+>asi+sacr+sacr",
+    "hip_center": "hipcenter midhip spinebase <asis+>asis+vsacral+vsacral <asi+>asi+sacr+sacr "
+    "<waistfront+>waistfront+waistback+waistback",
     "shoulder_center": "shouldercenter spineshoulder neck c7+clav cv7+sjn cv7+snj",
     "head": "<ear+>ear <fhd+>fhd+<bhd+>bhd <hdf+>hdf+<hdb+>hdb "
     "<head+>head <temple+>temple head headfront+headtop",
@@ -73,20 +75,26 @@ def marker_frames(labels: Sequence[str], blocks: Blocks, options: ReadOptions) -
 
 def find_subjects(labels: Sequence[str]) -> dict[str, dict[str, list[int]]]:
     """For each subject with a trunk and arms, the markers whose mean is each named point."""
-    markers: dict[str, dict[str, int]] = defaultdict(dict)
-    for index, label in enumerate(labels):
-        subject, _, name = label.strip().rpartition(":")
-        key = column_key(name).removesuffix("study").replace("waistl", "lwaist")
-        markers[subject or "0"].setdefault(key.replace("waistr", "rwaist"), index)
-    found = {subject: _sources(own) for subject, own in markers.items()}
     needed = set(both("shoulder", "elbow", "hip"))
-    if whole := {subject: own for subject, own in found.items() if needed <= own.keys()}:
-        return whole
-    lacking = min((needed - own.keys() for own in found.values()), key=len, default=needed)
+    # Motive and Qualisys may write `Ann_LSHO`, but an underscore may also be part of a name.
+    found = [_by_subject(labels, separator) for separator in ":_"]
+    for subjects in found:
+        if whole := {subject: own for subject, own in subjects.items() if needed <= own.keys()}:
+            return whole
+    lacking = min((needed - own.keys() for own in found[0].values()), key=len, default=needed)
     raise InputError(
         f"found no {', '.join(sorted(lacking))} among the markers "
         f"{', '.join(label.strip()[-20:] for label in labels[:40])}: use names such as LSHO"
     )
+
+
+def _by_subject(labels: Sequence[str], separator: str) -> dict[str, dict[str, list[int]]]:
+    markers: dict[str, dict[str, int]] = defaultdict(dict)
+    for index, label in enumerate(labels):
+        subject, _, name = label.strip().rpartition(separator)
+        key = column_key(name).removesuffix("study").replace("waistl", "lwaist")
+        markers[subject or "0"].setdefault(key.replace("waistr", "rwaist"), index)
+    return {subject: _sources(own) for subject, own in markers.items()}
 
 
 def _sources(markers: dict[str, int]) -> dict[str, list[int]]:

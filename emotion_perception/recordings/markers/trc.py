@@ -1,4 +1,7 @@
-"""TRC, as Motion Analysis, OpenSim, OpenCap and Pose2Sim write it: a table under five lines."""
+"""TRC, as Motion Analysis, OpenSim, OpenCap and Pose2Sim write it: a table under five lines.
+
+trc-data-reader 0.4 splits rows at any white space, so a hidden marker shifts all that follow it.
+"""
 
 from __future__ import annotations
 

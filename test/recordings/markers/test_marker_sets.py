@@ -14,6 +14,11 @@ PARTS = ("shoulder", "elbow", "hip", "knee")
 JOINTS = [JOINT[f"{part}_{side}"] for side in ("left", "right") for part in PARTS]
 PLUG_IN_GAIT = [side + part for side in "LR" for part in ("SHO", "ELB", "ASI", "KNE")]
 OPENSIM = [f"{side}.{part}" for side in "LR" for part in ("Acromium", "Elbow", "ASIS", "Knee")]
+OPTITRACK = [
+    name.format(side)
+    for side in "LR"
+    for name in ("{}ShoulderTop", "{}ElbowOut", "Waist{}Front", "{}KneeOut")
+]
 EXPECTED = standing()[JOINTS] * 1000
 Y_UP, Z_UP = EXPECTED * [1, -1, -1], EXPECTED[:, [0, 2, 1]] * [1, 1, -1]
 
@@ -46,7 +51,9 @@ def c3d_file(path, labels, markers, count=2):
 
 
 @pytest.mark.parametrize("write", [trc, c3d_file])
-@pytest.mark.parametrize(("labels", "markers"), [(OPENSIM, Y_UP), (PLUG_IN_GAIT, Z_UP)])
+@pytest.mark.parametrize(
+    ("labels", "markers"), [(OPENSIM, Y_UP), (PLUG_IN_GAIT, Z_UP), (OPTITRACK, Y_UP)]
+)
 def test_markers_become_an_upright_body_that_is_not_mirrored(tmp_path, write, labels, markers):
     first, second = read(write(tmp_path, labels, markers))
     (body,) = first.people
@@ -56,8 +63,24 @@ def test_markers_become_an_upright_body_that_is_not_mirrored(tmp_path, write, la
     assert np.isnan(second.people[0].positions[JOINTS[-1]]).all()
 
 
-def test_each_subject_is_a_person_and_a_prop_is_nobody(tmp_path):
-    labels = [f"{name}:{label}" for name in ("Ann", "Bo") for label in PLUG_IN_GAIT]
+def test_optitracks_hip_lies_between_its_front_and_back_markers(tmp_path):
+    behind = Y_UP[[2, 6]] - (0, 0, 200)
+    path = trc(tmp_path, [*OPTITRACK, "WaistLBack", "WaistRBack"], np.vstack([Y_UP, behind]))
+    hips = read(path)[0].people[0].positions[[JOINTS[2], JOINTS[6]]]
+    np.testing.assert_allclose(hips, EXPECTED[[2, 6]] + (0, 0, 100), atol=0.01)
+
+
+def test_a_hidden_marker_in_a_trc_row_does_not_shift_the_others(tmp_path):
+    markers = Y_UP.astype(str)
+    markers[1] = ""
+    found = read(trc(tmp_path, PLUG_IN_GAIT, markers))[0].people[0].positions[JOINTS]
+    assert np.isnan(found[1]).all()
+    np.testing.assert_allclose(found[2:], EXPECTED[2:], atol=0.01)
+
+
+@pytest.mark.parametrize("separator", ":_")
+def test_each_subject_is_a_person_and_a_prop_is_nobody(tmp_path, separator):
+    labels = [f"{name}{separator}{label}" for name in ("Ann", "Bo") for label in PLUG_IN_GAIT]
     path = trc(tmp_path, [*labels, "box:top"], np.vstack([Y_UP, Y_UP + 900, Y_UP[:1]]))
     assert [person.id for person in read(path)[0].people] == ["Ann", "Bo"]
 
