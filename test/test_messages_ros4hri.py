@@ -29,14 +29,16 @@ def people(time_s, label="happy", **cues):
     return People(round(time_s * NS_PER_S), "camera", tuple(everyone))
 
 
-def sent(posts):
-    return {p.topic.removeprefix("/humans/"): p.fields for p in posts if p.fields is not None}
+def sent(publications):
+    return {
+        p.topic.removeprefix("/humans/"): p.fields for p in publications if p.fields is not None
+    }
 
 
 def test_a_person_has_a_face_and_a_body_with_regions_and_an_expression():
-    posts = Humans(WORDS).posts(people(1, a=WEBCAM))
+    publications = Humans(WORDS).publications(people(1, a=WEBCAM))
 
-    assert sent(posts) == {
+    assert sent(publications) == {
         **{f"{kind}/tracked": {"ids": ["a"]} for kind in ("faces", "bodies", "persons")},
         "persons/known": {"ids": ["a"]},
         "persons/a/anonymous": {"data": True},
@@ -52,12 +54,12 @@ def test_a_person_has_a_face_and_a_body_with_regions_and_an_expression():
             "arousal": 0.5,
         },
     }
-    latched = {post.topic.rpartition("/")[2] for post in posts if post.latched}
+    latched = {each.topic.rpartition("/")[2] for each in publications if each.latched}
     assert latched == {"anonymous", "face_id", "body_id"}
 
 
 def test_only_what_a_sensor_gives_is_sent():
-    said = sent(Humans(WORDS).posts(people(1, a=FACE_ALONE, b=SKELETON, c=Cues())))
+    said = sent(Humans(WORDS).publications(people(1, a=FACE_ALONE, b=SKELETON, c=Cues())))
 
     assert (said["faces/tracked"], said["bodies/tracked"]) == ({"ids": ["a"]}, {"ids": ["b", "c"]})
     assert [topic for topic in said if topic.endswith(("roi", "expression"))] == [
@@ -70,24 +72,27 @@ def test_only_what_a_sensor_gives_is_sent():
 
 def test_someone_out_of_view_is_known_for_a_while_and_their_topics_then_go():
     humans = Humans(WORDS)
-    humans.posts(people(1, a=WEBCAM))
+    humans.publications(people(1, a=WEBCAM))
 
-    again, hidden = sent(humans.posts(people(1.2, a=WEBCAM))), sent(humans.posts(people(2)))
-    gone = humans.posts(people(5))
+    again, hidden = (
+        sent(humans.publications(people(1.2, a=WEBCAM))),
+        sent(humans.publications(people(2))),
+    )
+    gone = humans.publications(people(5))
 
     assert "persons/a/face_id" not in again
     assert (hidden["persons/known"], hidden["persons/tracked"]) == ({"ids": ["a"]}, {"ids": []})
     assert hidden["persons/a/face_id"] == hidden["persons/a/body_id"] == {"data": ""}
-    assert [post.fields for post in gone] == [{"ids": []}] * 4
+    assert [each.fields for each in gone] == [{"ids": []}] * 4
 
 
 def test_beside_a_detector_nothing_is_published_that_the_bridge_reads():
     humans, now = Humans(WORDS, {"a": "theirs"}.get), people(1, a=FACE_ALONE)
 
-    posts = humans.posts(now)
+    publications = humans.publications(now)
 
-    assert all(post.topic.startswith("/humans/persons/") for post in posts)
-    assert sent(posts)["persons/a/face_id"] == {"data": "theirs"}
+    assert all(each.topic.startswith("/humans/persons/") for each in publications)
+    assert sent(publications)["persons/a/face_id"] == {"data": "theirs"}
     assert [frame.frame_id for frame in humans.frames(now)] == ["person_a"]
 
 
@@ -143,6 +148,6 @@ def test_the_pipelines_own_people_have_a_face_and_a_body():
     results = Pipeline().process_all(demo_frames(seconds=2))
     last = [result.people for result in results if result.people and result.people.people][-1]
 
-    said = sent(Humans(WORDS).posts(last))
+    said = sent(Humans(WORDS).publications(last))
 
     assert said["faces/tracked"] == said["bodies/tracked"] == {"ids": ["puppet"]}

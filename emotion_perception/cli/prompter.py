@@ -1,4 +1,4 @@
-"""Cues on standard error, for someone who stands a few metres from the screen."""
+"""Prompts on standard error, for someone who stands a few metres from the screen."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ import sys
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from emotion_perception.collecting.guiding import Cue
+    from emotion_perception.collecting.guiding import Prompt
 
 _STYLES = {"wait": "1;97;41", "ready": "30;43", "act": "1;30;42"}
 """Red, amber and green."""
@@ -30,17 +30,21 @@ class Prompter(logging.Filter):
         self._phase = ""
         self._drawn = False
 
-    def show(self, cue: Cue) -> None:
-        count = f"  {math.ceil(cue.left_s)}" if cue.left_s else ""
-        lines = f"{cue.take}/{cue.takes}", f"{_WORDS[cue.phase]}: {cue.label}{count}", cue.note
+    def show(self, prompt: Prompt) -> None:
+        count = f"  {math.ceil(prompt.left_s)}" if prompt.left_s else ""
+        lines = (
+            f"{prompt.take}/{prompt.takes}",
+            f"{_WORDS[prompt.phase]}: {prompt.label}{count}",
+            prompt.note,
+        )
         if lines == self._last and (self._drawn or not self._terminal):
             return
         self.clear()
-        if self._terminal and (cue.phase == "act") != (self._phase == "act"):
+        if self._terminal and (prompt.phase == "act") != (self._phase == "act"):
             sys.stderr.write("\a")
-        self._last, self._phase = lines, cue.phase
-        if self._terminal and cue.phase in _STYLES:
-            self._draw(lines, _STYLES[cue.phase])
+        self._last, self._phase = lines, prompt.phase
+        if self._terminal and prompt.phase in _STYLES:
+            self._draw(lines, _STYLES[prompt.phase])
         else:
             print("  ".join(lines).rstrip(), file=sys.stderr)
 

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from emotion_perception.errors import InputError
 from emotion_perception.messages import stamp_from_message
 from emotion_perception.recordings import ReadOptions, Recording
-from emotion_perception.recordings.bags.camera_topics import find_camera, first_message
+from emotion_perception.recordings.bags.camera_topics import find_camera
+from emotion_perception.recordings.bags.playback import first_message
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.images.folders import colour_files, read_intrinsics
 from emotion_perception.recordings.images.tracking import read_colour

@@ -82,8 +82,8 @@ class Expressions:
         return None
 
 
-class Post(NamedTuple):
-    """One message, but for its header."""
+class Publication(NamedTuple):
+    """A topic, and the fields of its next message except for the header."""
 
     topic: str
     type_name: str
@@ -93,7 +93,7 @@ class Post(NamedTuple):
 
 
 @dataclass(slots=True)
-class _Known:
+class _KnownPerson:
     seen_ns: int
     expressions: Expressions
     latched: dict[str, object] = field(default_factory=dict)
@@ -109,10 +109,10 @@ class Humans:
         """If the faces are a detector's, only persons are sent. `detector_id` names their faces."""
         self._words, self._with_faces = words, detector_id is None
         self._face_id = detector_id or ros4hri_id
-        self._known: dict[str, _Known] = {}
+        self._known: dict[str, _KnownPerson] = {}
         self._framed_ns: dict[str, int] = {}
 
-    def posts(self, people: People, *, forget: bool = False) -> list[Post]:
+    def publications(self, people: People, *, forget: bool = False) -> list[Publication]:
         """Every topic that is to exist now. Someone out of view stays known for a while."""
         now_ns, seen = people.stamp_ns, {ros4hri_id(p.id): p for p in people.people}
         self._known = {
@@ -121,15 +121,17 @@ class Humans:
             if name in seen or (not forget and 0 <= now_ns - known.seen_ns <= MEMORY_NS)
         }
         for name in seen:
-            self._known.setdefault(name, _Known(now_ns, Expressions(self._words))).seen_ns = now_ns
+            self._known.setdefault(
+                name, _KnownPerson(now_ns, Expressions(self._words))
+            ).seen_ns = now_ns
         lists = {"persons/known": list(self._known), "persons/tracked": list(seen)}
         if self._with_faces:
             faces = [name for name, person in seen.items() if _has_face(person.cues)]
             bodies = [name for name, person in seen.items() if _has_body(person.cues)]
             lists = {"faces/tracked": faces, "bodies/tracked": bodies, **lists}
         return [
-            *(post for name in self._known for post in self._of_person(name, seen.get(name))),
-            *(Post(f"/humans/{topic}", _IDS, {"ids": ids}) for topic, ids in lists.items()),
+            *(each for name in self._known for each in self._of_person(name, seen.get(name))),
+            *(Publication(f"/humans/{topic}", _IDS, {"ids": ids}) for topic, ids in lists.items()),
         ]
 
     def frames(self, people: People) -> list[HeadFrame]:
@@ -148,7 +150,7 @@ class Humans:
                 frames.append(HeadFrame(f"gaze_{name}", f"face_{name}", head.stamp_ns, _GAZE))
         return frames
 
-    def _of_person(self, name: str, person: Person | None) -> Iterator[Post]:
+    def _of_person(self, name: str, person: Person | None) -> Iterator[Publication]:
         known, cues = self._known[name], person.cues if person else Cues()
         face, body = _has_face(cues), bool(person) and self._with_faces and _has_body(cues)
         own = f"/humans/persons/{name}"
@@ -159,14 +161,18 @@ class Humans:
         ):
             fields = None if known.latched.get(topic) == value else {"data": value}
             known.latched[topic] = value
-            yield Post(f"{own}/{topic}", f"std_msgs/msg/{kind}", fields, latched=True)
+            yield Publication(f"{own}/{topic}", f"std_msgs/msg/{kind}", fields, latched=True)
         located = cues.location.known and bool(cues.location.frame_id)
-        yield Post(f"{own}/location_confidence", "std_msgs/msg/Float32", {"data": float(located)})
+        yield Publication(
+            f"{own}/location_confidence", "std_msgs/msg/Float32", {"data": float(located)}
+        )
         if self._with_faces:
-            yield Post(f"/humans/bodies/{name}/roi", _ROI, _region(cues.box) if body else None)
-            yield Post(f"/humans/faces/{name}/roi", _ROI, _region(cues.face_box))
+            yield Publication(
+                f"/humans/bodies/{name}/roi", _ROI, _region(cues.box) if body else None
+            )
+            yield Publication(f"/humans/faces/{name}/roi", _ROI, _region(cues.face_box))
             expression = known.expressions.fields(person) if face else None
-            yield Post(f"/humans/faces/{name}/expression", EXPRESSION_TYPE, expression)
+            yield Publication(f"/humans/faces/{name}/expression", EXPRESSION_TYPE, expression)
 
 
 def _has_face(cues: Cues) -> bool:

@@ -13,7 +13,7 @@ from emotion_perception.messages import people_from_message
 from emotion_perception.messages.ros4hri import (
     EXPRESSION_TYPE,
     Humans,
-    Post,
+    Publication,
     expression_words,
     hri_class,
 )
@@ -52,7 +52,7 @@ class HumansOutput:
     def forget_everyone(self) -> None:
         """Publish empty lists."""
         self.last = self.last._replace(people=())
-        self._publish(self._humans.posts(self.last, forget=True))
+        self._publish(self._humans.publications(self.last, forget=True))
 
     def fault(self) -> str:
         """Name a list that another node publishes too."""
@@ -65,11 +65,11 @@ class HumansOutput:
         self.last = people_from_message(message)
         if frames := self._humans.frames(self.last):
             self._tf.publish(self._node.build.head_frames(frames))
-        self._publish(self._humans.posts(self.last))
+        self._publish(self._humans.publications(self.last))
 
-    def _publish(self, posts: list[Post]) -> None:
+    def _publish(self, publications: list[Publication]) -> None:
         header = self._node.build.header(self.last.stamp_ns, self.last.frame_id)
-        for topic, type_name, fields, latched in posts:
+        for topic, type_name, fields, latched in publications:
             kind = hri_class(type_name)
             if topic not in self._outputs:
                 qos = _LATCHED if latched else _DEPTH
@@ -79,5 +79,5 @@ class HumansOutput:
                 if hasattr(message, "header"):
                     message.header = header
                 self._outputs[topic].publish(message)
-        for topic in self._outputs.keys() - {post.topic for post in posts}:
+        for topic in self._outputs.keys() - {each.topic for each in publications}:
             self._node.destroy_publisher(self._outputs.pop(topic))

@@ -17,7 +17,7 @@ from rclpy.signals import SignalHandlerOptions
 from rclpy.validate_namespace import validate_namespace
 
 import emotion_perception.msg  # noqa: F401 (so that a missing build shows on import)
-from emotion_perception.collecting.stage import SAME_CLOCK_NS
+from emotion_perception.collecting.live_view import SAME_CLOCK_NS
 from emotion_perception.errors import InputError, SettingError
 from emotion_perception.nodes.base.managed import ManagedNode, Report
 from emotion_perception.nodes.inputs.health import Health

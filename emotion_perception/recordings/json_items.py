@@ -13,10 +13,25 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_JSON_DEPTH
+from emotion_perception.points.frames import Points
 
 _CHUNK_BYTES = 1 << 16
 _BRACKETS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
 _OTHER_BYTES = bytes(set(range(256)) - set(b"[{]}"))
+
+MALFORMED = (KeyError, TypeError, ValueError, AttributeError, ArithmeticError)
+"""What picking values out of a document of another shape raises."""
+
+
+def cause_of(error: Exception) -> str:
+    """Word one of `MALFORMED` for the user."""
+    return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+
+
+def floats(values: Any) -> Points:
+    """Nested lists as float32, with NaN for null and infinity for what is too large."""
+    with np.errstate(over="ignore"):
+        return np.array(values, np.float32)
 
 
 def is_list(path: Path) -> bool:

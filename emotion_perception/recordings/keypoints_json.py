@@ -15,12 +15,19 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.points.frames import Frame, Points
-from emotion_perception.points.layouts import BODY_25, COCO_17, COCO_18, FACE_68, LAYOUTS, Layout
+from emotion_perception.points.layouts import BODY_25, COCO_17, COCO_18, FACE_68, LAYOUTS
 from emotion_perception.points.names import Modality
 from emotion_perception.recordings.identities import IdMatcher
 from emotion_perception.recordings.images.folders import numbered
 from emotion_perception.recordings.inference import infer_convention, most_human
-from emotion_perception.recordings.json_items import first_keys, is_list, items
+from emotion_perception.recordings.json_items import (
+    MALFORMED,
+    cause_of,
+    first_keys,
+    floats,
+    is_list,
+    items,
+)
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import Convention, Moment, Observation, even_stamps, gather
 
@@ -31,7 +38,6 @@ _FRAME_FILE = re.compile(r"(.*?)(\d{1,15})(\D*)")
 _WHOLE_BODY, _WHOLE_BODY_FACE = 133, slice(23, 91)
 _LAYOUTS = {17: [COCO_17], 18: [COCO_18], 25: [BODY_25, COCO_17], 26: [COCO_17], 133: [COCO_17]}
 """By the number of keypoints. BODY_25B, Halpe and COCO-WholeBody start with COCO's 17."""
-_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, ArithmeticError)
 
 
 class _Keypoints(NamedTuple):
@@ -73,8 +79,8 @@ def _openpose(path: Path, files: dict[int, Path]) -> Iterator[tuple[int, list[_K
     for number, file in files.items():
         try:
             people = [_openpose_person(p) for p in items(file, "people.item") if any(p.values())]
-        except (InputError, *_MALFORMED) as error:
-            faults.append(f"{file.name}: {_cause(error)}")
+        except (InputError, *MALFORMED) as error:
+            faults.append(f"{file.name}: {cause_of(error)}")
         else:
             yield number, people
     if len(faults) == len(files):
@@ -85,7 +91,7 @@ def _openpose(path: Path, files: dict[int, Path]) -> Iterator[tuple[int, list[_K
 
 def _openpose_person(person: dict[str, Any]) -> _Keypoints:
     body, face = (
-        _floats(person.get(f"{part}_keypoints_2d", person.get(f"{part}_keypoints", [])))
+        floats(person.get(f"{part}_keypoints_2d", person.get(f"{part}_keypoints", [])))
         for part in ("pose", "face")
     )
     (number,) = map(int, np.ravel(person.get("person_id", -1)))
@@ -98,26 +104,19 @@ def _mmpose(path: Path, prefix: str) -> Iterator[tuple[int, list[_Keypoints]]]:
     for index, frame in enumerate(items(path, prefix)):
         try:
             yield int(frame.get("frame_id", index)), list(map(_mmpose_person, frame["instances"]))
-        except _MALFORMED as error:
-            raise InputError(f"frame {index} is not as MMPose writes it: {_cause(error)}") from None
+        except MALFORMED as error:
+            raise InputError(
+                f"frame {index} is not as MMPose writes it: {cause_of(error)}"
+            ) from None
 
 
 def _mmpose_person(person: dict[str, Any]) -> _Keypoints:
-    if (positions := _floats(person["keypoints"])).shape[1:] != (2,):
+    if (positions := floats(person["keypoints"])).shape[1:] != (2,):
         raise ValueError("its keypoints are not 2D")
-    body = np.column_stack([positions, _floats(person["keypoint_scores"])])
+    body = np.column_stack([positions, floats(person["keypoint_scores"])])
     number = int(person.get("track_id", -1))
     face = body[_WHOLE_BODY_FACE] if len(body) == _WHOLE_BODY else None
     return _Keypoints(str(number) * (number >= 0), body, face)
-
-
-def _floats(values: Any) -> Points:
-    with np.errstate(over="ignore"):
-        return np.array(values, np.float32)
-
-
-def _cause(error: Exception) -> str:
-    return f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
 
 
 def _recording(path: Path, name: str, source: _Source, options: ReadOptions) -> Recording:
@@ -171,7 +170,7 @@ def _frames(
 def _rows(
     convention: Convention, stamp_ns: int, ids: list[str], found: list[Points | None]
 ) -> Iterator[Observation]:
-    layout: Layout = convention.layout
+    layout = convention.layout
     moment = Moment(layout.modality, stamp_ns)
     yield moment, None
     for person_id, keypoints in zip(ids, found, strict=True):

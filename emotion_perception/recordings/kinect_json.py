@@ -11,7 +11,7 @@ import numpy as np
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame, Points
 from emotion_perception.points.layouts import AZURE_KINECT, KINECT_V2
-from emotion_perception.recordings.json_items import is_list, items
+from emotion_perception.recordings.json_items import MALFORMED, cause_of, floats, is_list, items
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import (
     Convention,
@@ -37,10 +37,9 @@ def open_file(path: Path, options: ReadOptions) -> Recording:
     def observations() -> Iterator[Observation]:
         try:
             yield from read(path, options)
-        except (KeyError, TypeError, ValueError, AttributeError, ArithmeticError) as error:
-            cause = f"{error} is missing" if isinstance(error, KeyError) else str(error)[:200]
+        except MALFORMED as error:
             kinds = "Azure Kinect, Kinectron, OpenPose or MMPose"
-            raise InputError(f"this is not the JSON of {kinds}: {cause}") from None
+            raise InputError(f"this is not the JSON of {kinds}: {cause_of(error)}") from None
 
     def frames() -> Iterator[Frame]:
         return at_rate(path, gather(observations()), options.fps)
@@ -65,7 +64,8 @@ def _azure(path: Path, options: ReadOptions) -> Iterator[Observation]:
         for body in frame.get("bodies") or ():
             positions = np.full((1, len(AZURE_KINECT.points), 3), np.nan, dtype=np.float32)
             positions[0, places] = _joints(body["joint_positions"], (len(names), 3), index)
-            yield moment, convention.people(positions, [str(body["body_id"])])[0]
+            person_id = str(body["body_id"]).removesuffix(".0")
+            yield moment, convention.people(positions, [person_id])[0]
 
 
 def _kinectron(path: Path, options: ReadOptions) -> Iterator[Observation]:
@@ -95,8 +95,6 @@ def _kinectron(path: Path, options: ReadOptions) -> Iterator[Observation]:
 
 
 def _joints(rows: Any, shape: tuple[int, int], index: int) -> Points:
-    with np.errstate(over="ignore"):
-        values = np.array(rows, dtype=np.float32)
-    if values.shape != shape:
+    if (values := floats(rows)).shape != shape:
         raise InputError(f"frame {index}: a body needs {shape[0]} joints of x y z")
     return values

@@ -49,9 +49,9 @@ def record(tmp_path):
     """Run a sitting. Return each row of the study, with its bag's frames."""
 
     def record(frames, **changes):
-        frames, record.cues = iter(frames), []
+        frames, record.prompts = iter(frames), []
         script = Script().updated(SCRIPT | changes)
-        Guide(Collection(tmp_path), script, record.cues.append).run(lambda _: next(frames, None))
+        Guide(Collection(tmp_path), script, record.prompts.append).run(lambda _: next(frames, None))
         rows = read_manifest(tmp_path / "manifest.csv")
         return [(row, list(open_recording(row.path).frames())) for row in rows]
 
@@ -70,7 +70,10 @@ def test_labels_come_in_rounds_and_a_take_holds_what_followed_its_countdown(reco
         ("wave", "p1", ""),
     ]
     assert [span(frames) for _, frames in takes[:2]] == [(101.1, 103.0), (104.2, 106.1)]
-    phases = [key for key, _ in itertools.groupby((cue.phase, cue.label) for cue in record.cues)]
+    phases = [
+        key
+        for key, _ in itertools.groupby((prompt.phase, prompt.label) for prompt in record.prompts)
+    ]
     assert phases == 2 * [(p, x) for x in ("joy", "wave") for p in ("ready", "act", "kept")]
 
 
@@ -78,7 +81,7 @@ def test_the_countdown_waits_for_someone_and_says_so_at_once(record, caplog):
     ((_, frames),) = record(scene((5, {}), (9, {"a": 2})), labels="joy")
 
     assert span(frames)[0] == 106.1
-    assert record.cues[1][::5] == ("wait", "nobody is tracked")
+    assert record.prompts[1][::5] == ("wait", "nobody is tracked")
     assert caplog.text.count("nobody is tracked") == 1
 
 

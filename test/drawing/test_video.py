@@ -20,7 +20,7 @@ def drawn(source, folder, *options):
 def read(path):
     video, frames = cv2.VideoCapture(str(path)), []
     while (picture := video.read()[1]) is not None:
-        frames.append((video.get(cv2.CAP_PROP_POS_MSEC) / 1000, picture[..., ::-1].astype(int)))
+        frames.append((video.get(cv2.CAP_PROP_POS_MSEC) / 1000, picture[..., ::-1].astype("i2")))
     return frames
 
 

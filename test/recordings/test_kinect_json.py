@@ -16,7 +16,7 @@ def read_json(folder, document):
 
 def azure(names, count):
     positions = [[index, -200, 2000] for index in range(count)]
-    bodies = [{"body_id": number, "joint_positions": positions} for number in (1, 4)]
+    bodies = [{"body_id": number, "joint_positions": positions} for number in (1, 4.0)]
     frames = [{"timestamp_usec": 200, "bodies": []}, {"timestamp_usec": 33_533, "bodies": bodies}]
     return {"joint_names": names, "frames": frames}
 

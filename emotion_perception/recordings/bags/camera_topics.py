@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 
 IMAGE_TYPES = ("sensor_msgs/msg/Image", "sensor_msgs/msg/CompressedImage")
 MARKERS_TYPE = "visualization_msgs/msg/MarkerArray"
+MARKERS_TOPIC = "body_tracking_data"
 INFO_TYPE = "sensor_msgs/msg/CameraInfo"
 
 _SECOND_CHOICE = re.compile(

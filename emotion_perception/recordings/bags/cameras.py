@@ -12,6 +12,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame
 from emotion_perception.points.layouts import AZURE_KINECT
 from emotion_perception.recordings.bags.camera_topics import (
+    MARKERS_TOPIC,
     MARKERS_TYPE,
     CameraTopics,
     find_camera,
@@ -26,8 +27,6 @@ from emotion_perception.tracking.sensors.azure import AzureKinect
 from emotion_perception.tracking.settings import TrackerSettings
 
 logger = logging.getLogger(__name__)
-
-MARKERS_TOPIC = "body_tracking_data"
 
 
 def open_bag(bag: Bag, options: ReadOptions) -> Recording | None:

@@ -15,7 +15,11 @@ from emotion_perception.errors import InputError
 from emotion_perception.messages import FRAME_TYPES, stamp_from_message
 from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.recordings.bags import ros4hri
-from emotion_perception.recordings.bags.camera_topics import IMAGE_TYPES, MARKERS_TYPE
+from emotion_perception.recordings.bags.camera_topics import (
+    IMAGE_TYPES,
+    MARKERS_TOPIC,
+    MARKERS_TYPE,
+)
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.recording import naming
 
@@ -52,9 +56,8 @@ def topic_texts(path: str | Path, topic: str) -> list[tuple[int, str]]:
     """
     with naming(Path(path)):
         bag = Bag(Path(path))
-        if (
-            name := next((t for t in bag.topics if t.strip("/") == topic.strip("/")), None)
-        ) is None:
+        name = next((t for t in bag.topics if t.strip("/") == topic.strip("/")), None)
+        if name is None:
             raise InputError(
                 f"it has no messages on {topic}, but on {', '.join(sorted(bag.topics))}"
             )
@@ -100,7 +103,7 @@ class _SensorClock:
 
 def _leads(bag: Bag, topic: str) -> Iterator[tuple[int, int]]:
     decode = bag.decoder(topic)
-    if bag.topics[topic] == MARKERS_TYPE and not topic.endswith("body_tracking_data"):
+    if bag.topics[topic] == MARKERS_TYPE and not topic.endswith(MARKERS_TOPIC):
         return
     for record in bag.records([topic]):
         with suppress(InputError):

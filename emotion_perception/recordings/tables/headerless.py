@@ -19,7 +19,7 @@ from emotion_perception.recordings.identities import IdMatcher, apart
 from emotion_perception.recordings.inference import infer_convention
 from emotion_perception.recordings.recording import ReadOptions, Recording
 from emotion_perception.recordings.rows import Convention, Observation, apply_states, gather
-from emotion_perception.recordings.tables.delimited import Table, find_table
+from emotion_perception.recordings.tables.delimited import Line, Table, find_table
 from emotion_perception.recordings.tables.row_index import RowIndex
 
 _KINECT_FPS = 30.0
@@ -81,9 +81,13 @@ def _frame_numbers(table: Table) -> list[float]:
 
 
 def _values(table: Table, layout: Layout) -> Iterator[Points]:
-    for block in table.blocks(1, quiet=True):
-        values = table.numbers(block, range(1, len(table.header)))
-        yield values.reshape(len(block), len(layout.points), -1)
+    return (_joints(table, block, layout) for block in table.blocks(1, quiet=True))
+
+
+def _joints(table: Table, block: list[Line], layout: Layout) -> Points:
+    """(rows, joints, 3 or 4): x, y, z and perhaps the state."""
+    values = table.numbers(block, range(1, len(table.header)))
+    return values.reshape(len(block), len(layout.points), -1)
 
 
 def _frames(table: Table, convention: Convention, options: ReadOptions) -> Iterator[Frame]:
@@ -111,8 +115,7 @@ def _observations(table: Table, index: RowIndex, convention: Convention) -> Iter
     has_states = table.header[4].endswith("state")
     is_sdks = has_states and next((each.max() > 1 for each in states if each.any()), False)
     for block, stamps_ns, _ in index.blocks():
-        values = table.numbers(block, range(1, len(table.header)))
-        values = values.reshape(len(block), len(convention.layout.points), -1)
+        values = _joints(table, block, convention.layout)
         confidences = None
         if has_states:
             confidences = apply_states(values[..., :3], values[..., 3] * (1 if is_sdks else 2))

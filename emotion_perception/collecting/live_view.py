@@ -2,89 +2,37 @@
 
 from __future__ import annotations
 
-import dataclasses
 import math
 from typing import NamedTuple
 
 import numpy as np
 
+from emotion_perception.collecting.restamping import ForwardStamps
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.names import Modality
 from emotion_perception.points.naming import named_points, shows_someone
 from emotion_perception.points.presence import MAX_GAP_NS
-from emotion_perception.points.stamps import jumped_back
 
-_SPLICE_NS = NS_PER_S // 30
-"""Between the last frame of one pass and the first of the next."""
-
-_BLINK_NS = NS_PER_S // 2
+_GRACE_NS = NS_PER_S // 2
 """Someone whom the tracker misses for less than this is still in view."""
 
 SAME_CLOCK_NS = 10 * NS_PER_S
 """A topic that is this close to the other one is early or late. Beyond, it has its own clock."""
 
 
-class Shot(NamedTuple):
-    """A frame, and what it adds to a take."""
+class TimedFrame(NamedTuple):
+    """A frame, with who is seen in it and its place on the view's clock."""
 
     frame: Frame
     seen: tuple[str, ...]
     at_ns: int
-    """On the clock of `Stage.now_ns`, which is later if this frame was held up."""
+    """On the clock of `LiveView.now_ns`, which is later if this frame was held up."""
     lasts_ns: int
     """Since the frame before it, or 0 after a gap."""
 
 
-class ForwardStamps:
-    """Splices a stream whose clock loops or steps, so that it stays in step with the other."""
-
-    def __init__(self) -> None:
-        self.last_ns: dict[Modality, int] = {}
-        self.leaps = 0
-        """How often a stream leapt ahead. Frames may have been lost there."""
-        self._offsets_ns: dict[Modality, int] = {}
-        self._former_offset_ns = 0
-        self._others_ns: dict[Modality, int] = {}
-        """For each stream, how far the other has gone on since its last frame."""
-        self._ended: set[Modality] = set()
-
-    def restamp(self, frame: Frame) -> Frame | None:
-        """Return the frame to keep. None for an end of stream, a repeat or a small step back."""
-        modality = frame.modality
-        if frame.end_of_stream:
-            self._ended.add(modality)
-            return None
-        offset_ns = self._offsets_ns.get(modality, next(iter(self._offsets_ns.values()), 0))
-        stamp_ns = frame.stamp_ns + offset_ns
-        last_ns = self.last_ns.get(modality, stamp_ns - 1)
-        # A stream that was silent may come back as far on as the other one has gone.
-        latest_ns = last_ns + max(self._others_ns.get(modality, 0) + _BLINK_NS, MAX_GAP_NS)
-        leapt = stamp_ns > latest_ns and len(self.last_ns) > 1
-        restarted = stamp_ns <= last_ns and modality in self._ended
-        if leapt or restarted or jumped_back(last_ns, stamp_ns):
-            self.leaps += leapt
-            stamp_ns = self._spliced(frame.stamp_ns, last_ns, latest_ns)
-            self._former_offset_ns = offset_ns
-        elif stamp_ns <= last_ns:
-            return None
-        self._ended.discard(modality)
-        self._offsets_ns[modality], self.last_ns[modality] = stamp_ns - frame.stamp_ns, stamp_ns
-        self._others_ns = {
-            other: 0 if other == modality else self._others_ns.get(other, 0) + stamp_ns - last_ns
-            for other in self.last_ns
-        }
-        return dataclasses.replace(frame, stamp_ns=stamp_ns, sequence=0)
-
-    def _spliced(self, own_ns: int, last_ns: int, latest_ns: int) -> int:
-        """The other stream may have made the same jump, or one wrong stamp may be over."""
-        for offset_ns in (*self._offsets_ns.values(), self._former_offset_ns):
-            if last_ns < own_ns + offset_ns <= latest_ns:
-                return own_ns + offset_ns
-        return max(ns for ns in self.last_ns.values() if ns < last_ns + _BLINK_NS) + _SPLICE_NS
-
-
-class Stage:
-    """Follows the frames of both modalities."""
+class LiveView:
+    """Follows the frames of bodies and faces, on one clock that starts at 0."""
 
     def __init__(self, person_id: str = "") -> None:
         """With a `person_id`, nobody else is ever taken for the actor."""
@@ -99,7 +47,7 @@ class Stage:
 
     @property
     def modalities(self) -> list[Modality]:
-        """Those that have been heard."""
+        """The modalities of which a frame has come."""
         return list(self._origins_ns)
 
     @property
@@ -121,30 +69,30 @@ class Stage:
             return self._actor
         return next((x for x in in_view if not self._asked and x not in self._bystanders), None)
 
-    def settle(self, actor: str) -> None:
+    def remember_actor(self, actor: str) -> None:
         """Remember whom a take was of, and who else was there."""
         self._actor = actor
         self._bystanders = (self._bystanders | set(self.in_view)) - {actor}
 
     def clear(self) -> None:
-        """Nobody is in view of a silent sensor."""
+        """Forget who is in view, as when the sensor falls silent."""
         self._seen.clear()
 
-    def push(self, received: Frame) -> Shot | None:
+    def push(self, received: Frame) -> TimedFrame | None:
         """Take the next frame. None if it is not one to keep."""
         last_ns = self._stamps.last_ns.get(received.modality)
         if (frame := self._stamps.restamp(received)) is None:
             return None
         at_ns = frame.stamp_ns - self._origin_ns(frame)
         self.now_ns = max(self.now_ns, at_ns)
-        self._seen = {k: v for k, v in self._seen.items() if self.now_ns - v[0] < _BLINK_NS}
+        self._seen = {k: v for k, v in self._seen.items() if self.now_ns - v[0] < _GRACE_NS}
         seen = []
         for person in frame.people:
             if shows_someone(named := named_points(person)):
                 self._seen[frame.modality, person.id] = self.now_ns, _distance(person, named)
                 seen.append(person.id)
         step_ns = 0 if last_ns is None else frame.stamp_ns - last_ns
-        return Shot(frame, tuple(seen), at_ns, step_ns if step_ns <= MAX_GAP_NS else 0)
+        return TimedFrame(frame, tuple(seen), at_ns, step_ns if step_ns <= MAX_GAP_NS else 0)
 
     def _origin_ns(self, frame: Frame) -> int:
         if frame.modality not in self._origins_ns:
@@ -155,7 +103,7 @@ class Stage:
 
 
 def _distance(person: TrackedPoints, named: Points) -> float:
-    """Only its order counts. In an image the largest is the nearest, and a mere shape has none."""
+    """A key that sorts the nearest first. In an image, that is the tallest."""
     points = named[np.isfinite(named).all(axis=1)]
     if person.space == "relative" or not len(points):
         return math.inf
