@@ -14,6 +14,7 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.points.frames import NS_PER_S
+from emotion_perception.recordings.images.matroska import with_skipped_blocks
 from emotion_perception.recordings.rows import rate_to_use
 from emotion_perception.tracking.camera import Colour, check_size
 
@@ -56,7 +57,10 @@ def video_images(
             rate = rate_to_use(path, own_fps, fps)
             period_s, overruled = 1 / rate, rate != own_fps
             start_s = float((stream.start_time or 0) * stream.time_base)
-            for frame in _decoded(container, stream, faults):
+            packets = _packets(container, stream, faults)
+            if container.format.name.startswith("matroska"):
+                packets = with_skipped_blocks(path, packets, faults)
+            for frame in _decoded(container, stream, packets, faults):
                 # Phones and webcams vary their rate, so each frame's own time is the best.
                 own_s = (
                     count * period_s if overruled or frame.time is None else frame.time - start_s
@@ -132,8 +136,10 @@ def _main_stream(container: Any) -> Any:
     return stream
 
 
-def _decoded(container: Any, stream: Any, faults: list[str]) -> Iterator[Any]:
-    for packet in _packets(container, stream, faults):
+def _decoded(
+    container: Any, stream: Any, packets: Iterator[Any], faults: list[str]
+) -> Iterator[Any]:
+    for packet in packets:
         try:
             frames = stream.decode(packet)
         except av.FFmpegError:

@@ -78,6 +78,31 @@ def test_damage_costs_only_the_frames_there_and_gives_a_warning(tmp_path, caplog
     assert "damaged" in caplog.text
 
 
+@pytest.mark.parametrize("share", [0.03, 0.25, 0.9])
+def test_damage_does_not_cost_the_rest_of_an_mkvs_cluster(tmp_path, caplog, share):
+    path = tmp_path / "a.mkv"
+    with av.open(str(path), "w") as container:
+        sound = container.add_stream("pcm_s16le", 3000, layout="mono")
+        stream = container.add_stream("libx264", 30, options={"b": "300k", "sc_threshold": "0"})
+        stream.codec_context.height, stream.codec_context.width = NOISE.shape[1:3]
+        for number, image in enumerate(NOISE):
+            samples = av.AudioFrame.from_ndarray(np.full((1, 100), 0xA3, np.int16), "s16", "mono")
+            frame = av.VideoFrame.from_ndarray(image, "rgb24")
+            samples.sample_rate, samples.pts, frame.pts = 3000, 100 * number, number
+            container.mux([*sound.encode(samples), *stream.encode(frame)])
+        container.mux(stream.encode())
+    whole = dict(video_images(path))
+    with path.open("r+b") as file:
+        file.seek(int(share * path.stat().st_size))
+        file.write(bytes(4096))
+
+    stamps = [stamp for stamp, _ in video_images(path)]
+
+    assert len(whole) - 12 < len(stamps) < len(whole)
+    assert set(stamps) < whole.keys()
+    assert "damaged" in caplog.text
+
+
 def test_a_damaged_video_gives_the_same_warning_from_the_cache(tmp_path, caplog):
     path = film(tmp_path / "a.mp4", NOISE[:30])
     os.truncate(path, path.stat().st_size // 2)
