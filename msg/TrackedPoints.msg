@@ -23,6 +23,7 @@ float32[] confidences
 # The fields below are optional. Each is empty, or holds only finite numbers.
 
 # A face's expression, computed from its pixels: at most 64 numbers.
+# Exactly 32 are taken to be from our camera tracker, and models ignore any other length.
 float32[] embedding
 
 # xmin ymin xmax ymax of the points in the image, as shares of its width and height.

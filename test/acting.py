@@ -9,8 +9,11 @@ from emotion_perception.points import demo, puppet
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, KINECT_HD_FACE, KINECT_V2
+from emotion_perception.points.names import JOINT
 from emotion_perception.recordings import write_recording
 from emotion_perception.study.clips import make_clip
+from emotion_perception.study.dataset import Dataset, Take
+from emotion_perception.study.manifest import Row
 
 LAYOUTS = {"body": KINECT_V2, "face": KINECT_HD_FACE}
 NOISE_M = {"body": 0.003, "face": 0.0002}
@@ -93,11 +96,28 @@ def examples(modality, labels=LABELS, people=3, takes=2):
     return Examples(clips, tuple(labels), classes, who, who)
 
 
+def filmed(poses, seed=0):
+    """A clip of these poses of a body."""
+    noise = np.random.default_rng(seed).normal(0, 0.003, (len(poses), len(JOINT), 3))
+    return make_clip("body", puppet.placed(np.array(poses) + noise), "metric", 0.003)
+
+
+def waving(seed):
+    beats = np.sin(np.arange(40) * np.random.default_rng(seed).uniform(0.5, 0.8))
+    return filmed([puppet.body(arms_out_deg=(8, 120 + 25 * beat)) for beat in beats], seed)
+
+
+def wavers(folder, people="abc"):
+    """A dataset of ordinary movement."""
+    rows = [Row(folder, person=person) for person in people for _ in range(3)]
+    return Dataset(folder, [Take(row, {"body": waving(i)}) for i, row in enumerate(rows)])
+
+
 def study(folder, modality, people=("p1", "p2", "p3"), labels=LABELS, takes=2):
     """Write a points CSV for each take, and return the path of their manifest."""
     lines = ["path,label,person"]
     for seed, (who, take, label) in enumerate(itertools.product(people, range(takes), labels)):
-        filmed = frames(
+        take_frames = frames(
             lambda time_s, label=label, seed=seed: pose(
                 modality, label, 0.7 + seed % 5 / 20 + time_s
             ),
@@ -108,7 +128,7 @@ def study(folder, modality, people=("p1", "p2", "p3"), labels=LABELS, takes=2):
             seed=seed,
             layout=FACE_68 if modality == "face" else None,
         )
-        write_recording(folder / f"{who}-{label}-{take}.csv", filmed)
+        write_recording(folder / f"{who}-{label}-{take}.csv", take_frames)
         lines.append(f"{who}-{label}-{take}.csv,{label},{who}")
     (folder / "manifest.csv").write_text("\n".join(lines) + "\n")
     return folder / "manifest.csv"

@@ -5,19 +5,21 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-import acting
 import numpy as np
 import pytest
+from frozen.stored import TABLE_FRAMES, clip, manifest_row, network_hash, predict
 from recording_samples import described, read
 from rosbags import rosbag1, rosbag2
 
 from emotion_perception.messages import segments_from_message
+from emotion_perception.models.archive import FORMAT_VERSION
 from emotion_perception.models.file import load_model
 from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.recordings import open_recording
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.bags.types import RELEASED, typestore
 from emotion_perception.study.clips import find_appearances
+from emotion_perception.study.manifest import read_manifest
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
@@ -29,25 +31,39 @@ def expected(stored, key):
     return json.loads((stored / "expected.json").read_text())[key]
 
 
-def clip(stored, key):
-    """With NaN for the points that have been named since."""
-    with np.load(stored / "clips.npz") as clips:
-        added = len(NAMED_POINTS[key.partition(".")[0]]) - clips[key].shape[1]
-        return np.pad(clips[key], ((0, 0), (0, added), (0, 0)), constant_values=np.nan)
-
-
 def test_named_points_keep_their_places_since_models_refer_to_them_by_number(stored):
     for modality, names in expected(stored, "points").items():
         assert NAMED_POINTS[modality][: len(names)] == tuple(names)
 
 
-@pytest.mark.parametrize("method", ["dtw_svm", "sss_knn", "stats_ridge", "shape_net"])
-def test_a_model_gives_the_probabilities_that_it_gave(stored, method):
-    model, given = load_model(stored / f"{method}.npz"), expected(stored, "probabilities")[method]
+def test_todays_format_is_frozen():
+    assert expected(Path(__file__).with_name(f"v{FORMAT_VERSION}"), "hashes")
 
-    assert model.modality in given
-    for key, probabilities in given.items():
-        assert acting.predict(model, clip(stored, key)) == pytest.approx(probabilities, abs=2e-3)
+
+def test_each_model_gives_the_probabilities_that_it_gave(stored):
+    by_model = expected(stored, "probabilities")
+    assert by_model.keys() >= {"dtw_svm", "sss_knn", "stats_ridge", "shape_net"}
+    for name, given in by_model.items():
+        model = load_model(stored / f"{name}.npz")
+        assert model.modality in given
+        for key, probabilities in given.items():
+            assert predict(model, stored, key) == pytest.approx(probabilities, abs=2e-3), (
+                name,
+                key,
+            )
+
+
+def test_stored_embeddings_keep_their_meaning():
+    assert network_hash() == expected(Path(__file__).with_name("v2"), "expression_network")
+
+
+def test_a_points_table_holds_what_its_bag_holds(stored):
+    table, bag = read(stored / "points.csv"), read(stored / "topics.mcap")[:TABLE_FRAMES]
+    assert described(table) == described(bag)
+
+
+def test_a_manifest_reads_as_it_was_written(stored):
+    assert read_manifest(stored / "manifest.csv") == [manifest_row(stored)]
 
 
 def released_types(stored, ros1=False):
@@ -103,7 +119,7 @@ def test_an_old_bags_points_are_the_same_named_points(stored):
     assert [run.track.layout.modality for run in runs] == ["body", "face"]
     for run in runs:
         np.testing.assert_allclose(
-            run.clip.positions, clip(stored, run.track.layout.modality), atol=1e-5
+            run.clip.positions, clip(stored, run.track.layout.modality).positions, atol=1e-5
         )
 
 

@@ -15,31 +15,15 @@ from emotion_perception.points import puppet
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import JOINT, both
 from emotion_perception.recordings import write_recording
-from emotion_perception.study.clips import make_clip
-from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.fitting import fit, with_filter
-from emotion_perception.study.manifest import Row
-
-
-def filmed(poses, seed=0):
-    noise = np.random.default_rng(seed).normal(0, 0.003, (len(poses), len(JOINT), 3))
-    return make_clip("body", puppet.placed(np.array(poses) + noise), "metric", 0.003)
-
-
-def waving(seed):
-    beats = np.sin(np.arange(40) * np.random.default_rng(seed).uniform(0.5, 0.8))
-    return filmed([puppet.body(arms_out_deg=(8, 120 + 25 * beat)) for beat in beats], seed)
-
-
-def wavers(folder, people="abc"):
-    rows = [Row(folder, person=person) for person in people for _ in range(3)]
-    return Dataset(folder, [Take(row, {"body": waving(i)}) for i, row in enumerate(rows)])
 
 
 @pytest.fixture(scope="module", params=["stats_ridge", "dtw_svm"])
 def model(request, tmp_path_factory):
     path, examples = tmp_path_factory.mktemp("filtered") / "body.npz", acting.examples("body")
-    save_model(with_filter(fit(find_method(request.param), examples), examples, wavers(path)), path)
+    save_model(
+        with_filter(fit(find_method(request.param), examples), examples, acting.wavers(path)), path
+    )
     return load_model(path)
 
 
@@ -48,10 +32,10 @@ def verdict(model, clip):
 
 
 def test_any_method_learns_to_say_unknown_of_a_strangers_wave(model):
-    unfiltered = verdict(dataclasses.replace(model, ordinary_filter={}), waving(99))
-    assert verdict(model, waving(99)).label() == "unknown"
-    assert verdict(model, waving(99)).top()[1] < 0.34 < 0.4 < unfiltered.top()[1]
-    assert verdict(model, waving(99)).top()[0] == unfiltered.top()[0]
+    unfiltered = verdict(dataclasses.replace(model, ordinary_filter={}), acting.waving(99))
+    assert verdict(model, acting.waving(99)).label() == "unknown"
+    assert verdict(model, acting.waving(99)).top()[1] < 0.34 < 0.4 < unfiltered.top()[1]
+    assert verdict(model, acting.waving(99)).top()[0] == unfiltered.top()[0]
 
 
 @pytest.mark.parametrize("emotion", acting.LABELS)
@@ -61,7 +45,7 @@ def test_the_emotions_are_still_named(model, emotion):
 
 def cartwheel():
     angles = np.random.default_rng(0).uniform(-170, 170, (8, 4)).repeat(5, axis=0)
-    return filmed(
+    return acting.filmed(
         [puppet.body(lean_deg=a, nod_deg=b, arms_out_deg=c, elbows_deg=d) for a, b, c, d in angles]
     )
 
@@ -76,7 +60,7 @@ def without_wrists():
     return clip
 
 
-@pytest.mark.parametrize("clip", [lambda: waving(99), cartwheel, flat, without_wrists])
+@pytest.mark.parametrize("clip", [lambda: acting.waving(99), cartwheel, flat, without_wrists])
 def test_what_it_cannot_vouch_for_leaves_a_face_alone(model, clip):
     face = Verdict(acting.LABELS, [0.3, 0.4, 0.3], 0.7, decisive=True)
     assert fuse([verdict(model, clip()), face]) is face
@@ -86,14 +70,14 @@ def test_ordinary_movement_teaches_nothing_of_a_persons_bias():
     predictor, clip = load_model("default", "body").predictor, acting.clip("body", "sad")
     adaptation = predictor.new_adaptation()
     for seed in range(5):
-        predictor.predict_proba(waving(seed), adaptation)
+        predictor.predict_proba(acting.waving(seed), adaptation)
     found = predictor.predict_proba(clip, adaptation)
     np.testing.assert_array_equal(found, predictor.predict_proba(clip))
 
 
 def test_one_ordinary_person_cannot_show_how_strangers_fare(model, tmp_path):
     with pytest.raises(ModelError, match="two people or more"):
-        with_filter(model, acting.examples("body"), wavers(tmp_path, "a"))
+        with_filter(model, acting.examples("body"), acting.wavers(tmp_path, "a"))
 
 
 @pytest.mark.parametrize("damage", [{"weights": np.zeros(3)}, {"ood_limit": np.zeros(1)}])
@@ -129,4 +113,4 @@ def test_the_train_command_takes_a_manifest_of_ordinary_movement(body_study, tmp
     options = ["--method", "stats_ridge", "--no-measure", "--jobs", "1", "-o", str(output)]
 
     assert main(["train", str(body_study), "--ordinary", str(ordinary), *options]) == 0
-    assert verdict(load_model(output), waving(99)).top()[1] < 0.34
+    assert verdict(load_model(output), acting.waving(99)).top()[1] < 0.34
