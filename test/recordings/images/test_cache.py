@@ -1,5 +1,7 @@
 import logging
+import shutil
 from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -10,6 +12,7 @@ from emotion_perception.errors import InputError
 from emotion_perception.points.frames import Frame, TrackedPoints
 from emotion_perception.points.layouts import BLAZEPOSE, FACE_MESH
 from emotion_perception.recordings import ReadOptions
+from emotion_perception.recordings.images import cache
 from emotion_perception.recordings.images.cache import cached
 
 NUMBERS = np.random.default_rng(0).random((468, 3), np.float32)
@@ -66,6 +69,22 @@ def test_another_file_or_setting_is_tracked_anew(video):
     video.path.write_text("other pixels")
     list(video.read())
     assert video.runs == 3
+
+
+def test_new_weights_of_the_expression_network_are_tracked_anew(video, tmp_path, monkeypatch):
+    copy = tmp_path / "installed"
+    shutil.copytree(Path(cache.__file__).parents[2] / "tracking", copy / "tracking")
+    monkeypatch.setattr(cache, "__file__", str(copy / "recordings/images/cache.py"))
+    # Each reading is then like that of a new process.
+    monkeypatch.setattr(cache, "_tracker_version", cache._tracker_version.__wrapped__)
+    for _ in range(2):
+        list(video.read())
+    assert video.runs == 1
+
+    weights = copy / "tracking/networks/expression.tflite"
+    weights.write_bytes(weights.read_bytes()[::-1])
+    list(video.read())
+    assert video.runs == 2
 
 
 def test_turned_off_it_keeps_nothing(video, folder):
