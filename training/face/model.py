@@ -14,9 +14,11 @@ from emotion_perception.models.learning.network import Rows, logits_of
 from emotion_perception.models.learning.selection import Indices, Scores, softmax
 from emotion_perception.models.method import Arrays, Examples
 from emotion_perception.models.model import Model
+from emotion_perception.models.shape_net.baseline import fit_expressions
 from emotion_perception.models.shape_net.embedding_head import stack
 from emotion_perception.models.shape_net.head import ShapeHead, fit_head
 from emotion_perception.models.shape_net.method import SCHEMES, STACKED, ShapeNet, joined
+from emotion_perception.models.shape_net.space import ShapeSpace
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import Points
 from emotion_perception.points.layouts import FACE_MESH
@@ -44,6 +46,9 @@ Live, a higher threshold also names a smile later, since probabilities are smoot
 _NEUTRAL_THRESHOLD = 0.5
 """A wrong `neutral` makes a robot do nothing, just as `unknown` does."""
 
+_FULL_CONTRAST = 0.3
+"""Labels by vote lie so far apart that one smile, as it comes and goes, reaches half of this."""
+
 _GAP_EDGES = np.array([0.0, 0.02, 0.05, 0.1, 0.16, 0.25, 0.4])
 """Bins of the gap between the lips, in eye spans."""
 
@@ -67,6 +72,7 @@ def assemble(faces: Faces, heads: dict[str, Arrays], classifier: Rows) -> Model:
     clips, classes = held_out_clips(faces)
     frames = np.concatenate([clip.positions for clip in clips])
     heads = {name: _calibrated(name, arrays, frames, classes) for name, arrays in heads.items()}
+    heads = {name: _ignoring_speech(name, arrays, faces) for name, arrays in heads.items()}
     features = np.concatenate([clip.embeddings for clip in clips])[:, 1:]
     layer, shapes = classifier[:, : len(LABELS)], _logits(STACKED, heads[STACKED], frames)
     embedding = stack(layer, logits_of([layer], features), shapes, classes, _BALANCE)
@@ -127,6 +133,22 @@ def _calibrated(name: str, arrays: Arrays, frames: Points, classes: Indices) -> 
     # Not `calibrate`, which weighs all labels alike: points tell little of the rare ones.
     best = minimize_scalar(lambda f: log_loss(classes, softmax(f * logits)), bounds=(0.1, 10))
     return arrays | {"layer2": arrays["layer2"] * np.float32(best.x)}
+
+
+def _ignoring_speech(name: str, arrays: Arrays, faces: Faces) -> Arrays:
+    """Refit a head's running baseline, so that parting the lips changes none of its labels.
+
+    In still faces an open mouth means anger or surprise. A baseline that believed so of a happy
+    talker would put the smile down to the person, and remove it.
+    """
+    chosen = ~faces.held_out & (faces.majority >= 0)
+    frames, classes = _named(faces.meshes[chosen]), faces.majority[chosen]
+    space, neutral = ShapeSpace(SCHEMES["face"][name], arrays), classes == LABELS.index("neutral")
+    rows = space.transform(frames)[0]
+    parting = np.polyfit(lip_gaps(frames[neutral]), rows[neutral], 1)[0].astype(np.float32)
+    rows += space.random_offsets(len(rows), np.random.default_rng(0))
+    refitted = fit_expressions(rows, classes, parting)
+    return arrays | refitted | {"full_contrast": np.array(_FULL_CONTRAST)}
 
 
 def _fit_mouth(faces: Faces) -> Arrays:

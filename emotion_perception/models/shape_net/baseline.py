@@ -25,8 +25,11 @@ _FULL_WEIGHT = 3.0
 OWN_SHARE = 0.8
 """How much of what the labels leave unexplained is put down to the person."""
 
-_FULL_CONTRAST = 0.15
-"""Once the clusters tell this much about the label, in nats, the offset is removed in full."""
+FULL_CONTRAST = 0.15
+"""Once the clusters tell this much about the label, in nats, the offset is removed in full.
+
+A model may bring a value of its own.
+"""
 
 _MAX_STRENGTH = 3.0
 """How many times its label's mean shape an expression may be."""
@@ -34,11 +37,18 @@ _MAX_STRENGTH = 3.0
 _ROUNDS = 4
 
 
-def fit_expressions(rows: Rows, classes: NDArray[np.int64]) -> Arrays:
-    """Each label's mean shape, and the linear discriminant that tells them apart."""
+def fit_expressions(rows: Rows, classes: NDArray[np.int64], ignored: Rows | None = None) -> Arrays:
+    """Each label's mean shape, and the linear discriminant that tells them apart.
+
+    Moving a shape in the direction `ignored` changes none of its scores.
+    """
     means = np.array([rows[classes == label].mean(axis=0) for label in range(classes.max() + 1)])
     within = np.cov((rows - means[classes]).T, bias=True) + 0.1 * np.eye(rows.shape[1])
     weights = np.linalg.solve(within, (means - means.mean(axis=0)).T)
+    if ignored is not None:
+        # The limit of adding ever more variance in that direction to `within`.
+        along = np.linalg.solve(within, ignored)
+        weights -= np.outer(along, ignored @ weights) / (along @ ignored)
     return {"expressions": means, "discriminant": weights.astype(np.float32)}
 
 
@@ -50,9 +60,12 @@ def rest_of(means: Rows, labels: tuple[str, ...]) -> Rows:
 class RunningBaseline:
     """Remembers a fixed number of one person's clusters of shapes."""
 
-    def __init__(self, expressions: Rows, discriminant: Rows) -> None:
-        """Take the arrays of `fit_expressions`: (labels, components) and (components, labels)."""
-        self._expressions, self._discriminant = expressions, discriminant
+    def __init__(
+        self, expressions: Rows, discriminant: Rows, prior: Rows, full_contrast: Rows
+    ) -> None:
+        """Take the arrays of `fit_expressions`, each label's log prior, and a `FULL_CONTRAST`."""
+        self._full_contrast = float(full_contrast)
+        self._expressions, self._discriminant, self._prior = expressions, discriminant, prior
         self._clusters = np.zeros((_CLUSTERS, len(discriminant)), np.float32)
         self._counts = np.zeros(_CLUSTERS)
         self._last_seen = np.zeros(_CLUSTERS, np.int64)
@@ -84,7 +97,7 @@ class RunningBaseline:
         centres = (self._expressions + self._expressions.mean(axis=0)) / 2
         scores = self._clusters @ self._discriminant
         typical = self._expressions @ self._discriminant
-        biases = -np.diag(centres @ self._discriminant)
+        biases = self._prior - np.diag(centres @ self._discriminant)
         mean = weights @ self._clusters
         for _ in range(_ROUNDS):
             own = scores - self._estimate @ self._discriminant
@@ -95,4 +108,4 @@ class RunningBaseline:
             shown = (weights * strength.clip(1, _MAX_STRENGTH)) @ labels
             self._estimate = OWN_SHARE * (mean - shown @ self._expressions)
         contrast = weights @ (labels * np.log(labels / (weights @ labels))).sum(axis=1)
-        self.offset = (min(contrast / _FULL_CONTRAST, 1) * self._estimate).astype(np.float32)
+        self.offset = (min(contrast / self._full_contrast, 1) * self._estimate).astype(np.float32)

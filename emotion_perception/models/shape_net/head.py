@@ -17,7 +17,12 @@ from emotion_perception.models.learning.selection import (
     softmax,
 )
 from emotion_perception.models.method import Arrays, Examples, check_shapes
-from emotion_perception.models.shape_net.baseline import RunningBaseline, fit_expressions, rest_of
+from emotion_perception.models.shape_net.baseline import (
+    FULL_CONTRAST,
+    RunningBaseline,
+    fit_expressions,
+    rest_of,
+)
 from emotion_perception.models.shape_net.space import Scheme, ShapeSpace, fit_space
 
 _MIN_ROWS = 1024
@@ -36,10 +41,16 @@ class ShapeHead:
         self.space = ShapeSpace(scheme, arrays)
         size = self.space.size
         check_shapes(arrays, expressions=("labels", size), discriminant=(size, "labels"))
-        self._expressions = [arrays[n].astype(np.float32) for n in ("expressions", "discriminant")]
-        # Models of format 1 have none.
-        arrays = {"rest": np.zeros(size)} | arrays
-        check_shapes(arrays, rest=(size,))
+        labels = len(arrays["expressions"])
+        # Models of format 1 have none of these.
+        usual = {"prior": np.zeros(labels), "full_contrast": np.array(FULL_CONTRAST)}
+        arrays = {"rest": np.zeros(size)} | usual | arrays
+        check_shapes(arrays, rest=(size,), prior=(labels,), full_contrast=())
+        if not arrays["full_contrast"] > 0:
+            raise ModelError("its full_contrast is not positive")
+        self._expressions = [
+            arrays[name].astype(np.float32) for name in ("expressions", "discriminant", *usual)
+        ]
         self.rest = arrays["rest"].astype(np.float32)
         """The components of the average person at rest."""
         self.max_ood = scheme.max_ood
@@ -48,7 +59,7 @@ class ShapeHead:
             check_shapes(arrays, **{name: (size + 1, "outputs")})
             self._layers.append(arrays[name].astype(np.float32))
             size = arrays[name].shape[1]
-        if not self._layers or size != len(arrays["expressions"]):
+        if not self._layers or size != labels:
             raise ModelError("its network does not end in its labels")
         self.label_count = size
 
@@ -111,15 +122,16 @@ def fit_head(
         if np.isfinite(held_out[:, 0]).sum() >= _ENOUGH_HELD_OUT:
             break
     layers = training.distil(np.arange(len(clips)), width, epochs)
-    factor, prior = calibrate(held_out, examples.classes)[0], np.log(np.bincount(classes))
+    factor = calibrate(held_out, examples.classes)[0]
+    arrays["prior"] = ((1 - balance) * np.log(np.bincount(classes))).astype(np.float32)
     layers[-1] *= factor
-    layers[-1][-1] += (1 - balance) * prior
+    layers[-1][-1] += arrays["prior"]
 
     drawn = training.repeated(np.arange(len(clips)))
     arrays |= fit_expressions(training.draw(drawn), classes[drawn])
     arrays["rest"] = rest_of(arrays["expressions"], examples.labels)
     arrays |= {f"layer{index}": layer for index, layer in enumerate(layers)}
-    return FittedHead(arrays, factor * held_out + (1 - balance) * prior)
+    return FittedHead(arrays, factor * held_out + arrays["prior"])
 
 
 class _TrainingSet:

@@ -130,6 +130,22 @@ def test_someone_who_arrives_smiling_looks_neutral_once_they_stop(model, smile_s
     assert {model.labels[verdict.argmax()] for verdict in after} == {"neutral"}
 
 
+def test_a_minute_of_talk_does_not_wear_a_faint_smile_away(model):
+    # Five syllables a second. Each second is louder or softer, and smiles more or less.
+    seconds = np.random.default_rng(0).uniform((0.2, 0.1), (0.4, 0.9), (60, 2))
+    talk = np.array(
+        [
+            puppet.placed(puppet.face(smile=smile, gape=loudness * opening))
+            for smile, loudness in seconds
+            for opening in [0, 0.3, 0.8, 1, 0.8, 0.3] * 5
+        ]
+    )
+    observer, last, happy = acting.Observer(model), talk[-300:], model.labels.index("happy")
+    observer.update(talk)
+    fresh = acting.Observer(model).predict_proba(last, learn=False)[happy]
+    assert observer.predict_proba(last, learn=False)[happy] > 0.95 * fresh > 0.5
+
+
 def test_a_face_that_droops_by_nature_is_learned(model):
     droop = 0.7 * (face("sad") - face("neutral"))
     observer, sad = acting.Observer(model), model.labels.index("sad")
@@ -156,7 +172,7 @@ def test_a_clip_that_will_come_again_is_not_learned_from(model):
     np.testing.assert_array_equal(observer.predict_proba(clip), acting.predict(model, clip))
 
 
-@pytest.mark.parametrize("name", ["points", "template", "basis", "discriminant", "layer1"])
+@pytest.mark.parametrize("name", ["points", "template", "basis", "discriminant", "prior", "layer1"])
 def test_arrays_that_do_not_fit_are_refused(model, name, tmp_path):
     key = f"landmarks.{name}"
     wrong = model.arrays[key] + 500 if name == "points" else model.arrays[key][1:]
@@ -188,6 +204,4 @@ def test_real_people_who_talk_happily_for_a_minute_still_look_happy(model, actor
         likeliest += [
             model.labels[observer.predict_proba(clip, learn=False).argmax()] for clip in clips
         ]
-    # The running baseline takes in a little of the smile. `adapt=False` avoids that.
-    assert likeliest.count("happy") > 0.75 * len(likeliest)
-    assert likeliest.count("happy") + likeliest.count("neutral") > 0.95 * len(likeliest)
+    assert likeliest.count("happy") > 0.85 * len(likeliest)
