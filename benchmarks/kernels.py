@@ -115,7 +115,7 @@ def _neighbours(rows: Series, queries: Series) -> None:
     found = plain.distances(queries, 1).min(axis=1)
     np.testing.assert_allclose(found, peer.kneighbors(queries)[0], rtol=1e-2)
     # With one group there are no inner folds, which would only calibrate.
-    fitted = fit_neighbours(NeighbourSettings(1, shrinkage=0.3), rows, classes, 0 * classes)
+    fitted = fit_neighbours(NeighbourSettings(1), rows, classes, 0 * classes)
     searches = (
         plain.predict_proba,
         Neighbours(*fitted, rows.shape[1]).predict_proba,

@@ -107,7 +107,8 @@ def test_two_people_with_one_take_of_each_label_are_enough(method, modality):
 
 
 def test_settings_left_open_are_chosen_and_recorded():
-    assert trained("dtw_svm", "body").method.c > 0
+    assert trained("dtw_svm", "body").method.trajectory_weight > 0
+    assert trained("dtw_svm", "body", c=0).method.c > 0
     assert trained("sss_knn", "face").method.k > 0
 
 

@@ -93,6 +93,8 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         "Features get mean 0 and deviation 1, or run from 0 to 1",
         choices=("standard", "range"),
     )
+    # With a handful of people, choosing C does worse than fixing it.
+    c: float = setting(2.0, "The SVM's C; 0 chooses it by cross-validation", between=(0, 1e6))
     trajectory_weight: float = setting(
         0.0,
         "How fast the kernel falls with the trajectories' squared DTW distance; 0 chooses it",
@@ -131,20 +133,20 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         if self.legs == "auto" and modality == "body":
             method = dataclasses.replace(self, legs="yes" if _standing(examples.clips) else "no")
         described = [
-            (owner, window)
-            for owner, piece in _pieces(examples.clips, self.live_windows)
+            (owner, window, index < len(examples.clips))
+            for index, (owner, piece) in enumerate(_pieces(examples.clips, self.live_windows))
             for window in method.describe(piece, modality)
         ]
-        owners = np.array([owner for owner, _ in described], np.int64)
-        windows = [window for _, window in described]
+        owners = np.array([owner for owner, _, _ in described], np.int64)
+        windows = [window for _, window, _ in described]
+        whole = sum(is_whole for _, _, is_whole in described)
         if len(np.unique(examples.classes[owners])) < len(examples.labels):
             raise ModelError(f"for some label, no clip shows enough of a {modality}")
         reference = self.reference(raw for raw, _ in windows)
         rows = np.array([method.features(*window, reference) for window in windows])
         scaling = fit_scaling(rows, self.scaling)
-        method, arrays = method._fit_svm(
-            scale(rows, scaling), windows, examples.classes[owners], examples.groups[owners]
-        )
+        classes, groups = examples.classes[owners], examples.groups[owners]
+        method, arrays = method._fit_svm(scale(rows, scaling), windows, classes, groups, whole)
         return method, {"reference": reference.frames, "scaling": scaling, **arrays}
 
     def _fit_svm(
@@ -153,6 +155,7 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
         windows: Sequence[Channels],
         classes: Indices,
         groups: Indices,
+        whole: int,
     ) -> tuple[DtwSvm, Arrays]:
         if TRAJECTORY not in self.groups:
             return fit_svm(self, rows, classes, groups)
@@ -166,8 +169,8 @@ class DtwSvm(SvmSettings, AlignmentSettings, Method):
 
         weights = [self.trajectory_weight] if self.trajectory_weight else _TRAJECTORY_WEIGHTS
         to_try = {**candidates(self, rows), "trajectory_weight": weights}
-        to_try["c"] = to_try.pop("c")  # Last, since the best C depends on the kernel.
-        method, support, arrays = fit_machines(self, to_try, gram_for, classes, groups)
+        # The first `whole` rows choose. The others are mostly unfinished movements.
+        method, support, arrays = fit_machines(self, to_try, gram_for, classes, groups, whole)
         return method, {"support": rows[support], "axes": axes, "paths": paths[support], **arrays}
 
     def trajectory_kernel(self, distances: Series) -> Gram:

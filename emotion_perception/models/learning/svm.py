@@ -16,6 +16,7 @@ from emotion_perception.errors import ModelError
 from emotion_perception.models.learning.selection import (
     Indices,
     Scores,
+    calibrate,
     choose,
     inner_folds,
     softmax,
@@ -85,9 +86,11 @@ def fit_machines(
     gram_for: Callable[[Indices], Callable[[S], Gram]],
     classes: Indices,
     groups: Indices,
+    deciding: int | None = None,
 ) -> tuple[S, Indices, Arrays]:
     """Tune and train with any kernel. `gram_for` is like `gram_of`, but takes the rows' numbers.
 
+    Only the first `deciding` rows choose the settings, but all of them calibrate.
     Returns the settings as chosen, the support rows, and an `Svm`'s arrays but for `support`.
     """
     count, parts = classes.max() + 1, _parts(classes)
@@ -95,7 +98,8 @@ def fit_machines(
     for part in parts:
         gram = gram_for(part)
         if part is parts[0]:
-            settings, factor = _tune(settings, to_try, gram, classes[part], groups[part])
+            first = int(np.searchsorted(part, deciding or len(classes)))
+            settings, factor = _tune(settings, to_try, gram, classes[part], groups[part], first)
         machines = _solve(settings, gram(settings), classes[part])
         weights[part] += machines.weights / len(parts)
         offsets += machines.offsets / len(parts)
@@ -172,6 +176,7 @@ def _tune(
     gram: Callable[[S], Gram],
     classes: Indices,
     groups: Indices,
+    deciding: int,
 ) -> tuple[S, float]:
     """Choose one setting after another in inner folds. Also returns the softmax's factor."""
     folds, held_out = list(inner_folds(classes, groups)), {}
@@ -184,8 +189,9 @@ def _tune(
             for train, test in folds:
                 machines = _solve(trial, matrix[np.ix_(train, train)], classes[train])
                 held_out[trial][test] = machines.scores(matrix[np.ix_(test, train)], trial.decision)
-        settings, factor = choose({trial: held_out[trial] for trial in trials}, classes)
-    return settings, factor
+        scores = {trial: held_out[trial][:deciding] for trial in trials}
+        settings, _ = choose(scores, classes[:deciding])
+    return settings, calibrate(held_out[settings], classes)[0]
 
 
 def _kernel(settings: SvmSettings, products: Series, left: Scores, right: Scores) -> Gram:

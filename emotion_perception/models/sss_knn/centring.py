@@ -1,7 +1,7 @@
 """Take a person's own centre off their rows, as far as they have shown a range of expressions.
 
 The mean of someone who has only smiled is the smile, not the person. But their rows then vary
-little, and nothing is taken off. A look that is held after others loses under 40% at the worst.
+little, and nothing is taken off. A look that is held after others weakens, but keeps its side.
 """
 
 from __future__ import annotations

@@ -57,6 +57,11 @@ class SssKnn(SvmSettings, NeighbourSettings, SssSettings, Method):
     )
     classifier: str = setting("knn", "What classifies the features", choices=("knn", "svm"))
     adapt: bool = setting(True, "With the learned distance, take each person's own centre off")
+    full_range: float = setting(
+        0.5,
+        "The share of the training frames' variance at which a person's centre counts in full",
+        between=(0.01, 10),
+    )
     max_frames: int = setting(2400, "The most training frames to keep", between=(20, 100_000))
 
     presets: ClassVar = {
@@ -66,7 +71,7 @@ class SssKnn(SvmSettings, NeighbourSettings, SssSettings, Method):
             **{"balanced": False, "decision": "votes"},
         }
     }
-    former_settings: ClassVar = {"levels": False, "decision": "sum"}
+    former_settings: ClassVar = {"levels": False, "full_range": 1.0, "decision": "sum"}
 
     @property
     def note(self) -> str:
@@ -162,7 +167,9 @@ class FrameClassifier:
         self._model = (Svm if method.classifier == "svm" else Neighbours)(method, arrays, features)
         self._usual: tuple[Series, float] | None = None
         if method.adapt and method.distance == "learned" and method.classifier == "knn":
-            self._usual = arrays["rows"].mean(axis=0), float(arrays["rows"].var(axis=0).sum())
+            # A stranger varies less along the learned directions than the training people.
+            variance = method.full_range * float(arrays["rows"].var(axis=0).sum())
+            self._usual = arrays["rows"].mean(axis=0), variance
 
     def new_centring(self) -> Centring | None:
         return Centring(*self._usual) if self._usual else None

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
 
@@ -23,7 +22,6 @@ from emotion_perception.models.series import Series, squared_norms
 from emotion_perception.settings import Settings, setting
 
 _KS = (1, 3, 10, 30)
-_SHRINKAGES = (0.3, 0.03, 3.0)
 _SAMPLE_ROWS = 2000
 
 
@@ -38,7 +36,7 @@ class NeighbourSettings(Settings):
         choices=("learned", "plain"),
     )
     shrinkage: float = setting(
-        0.0, "How far the learned distance leans to the plain one; 0 chooses it", between=(0, 1e3)
+        0.03, "How far the learned distance leans to the plain one", between=(1e-3, 1e3)
     )
     scoring: str = setting(
         "distance",
@@ -58,44 +56,28 @@ def fit_neighbours(
     `penalties` (features,) add to the shrinkage of features that deserve less trust.
     """
     ks = (settings.k,) if settings.k else _KS
-    fixed = settings.shrinkage or settings.distance == "plain"
-    trials = [settings] if fixed else [replace(settings, shrinkage=s) for s in _SHRINKAGES]
-    shape = len(rows), classes.max() + 1
-    held_out = {replace(trial, k=k): np.full(shape, np.nan) for trial in trials for k in ks}
+    held_out = {k: np.full((len(rows), classes.max() + 1), np.nan) for k in ks}
     for train, test in inner_folds(classes, groups):
         test = test[:: max(1, len(rows) // _SAMPLE_ROWS)]
-        stored = _stored(trials, rows[train], classes[train], penalties)
-        for trial, arrays in zip(trials, stored, strict=True):
-            inner = Neighbours(trial, arrays, rows.shape[1])
-            distances = inner.distances(inner.project(rows[test]), max(ks))
-            for k in ks:
-                held_out[replace(trial, k=k)][test] = _scores(distances[..., :k], trial.scoring)
-    chosen, factor = choose(held_out, classes)
-    (arrays,) = _stored([chosen], rows, classes, penalties)
-    return chosen, arrays | {"factor": np.array([factor])}
+        stored = _store(settings, rows[train], classes[train], penalties)
+        inner = Neighbours(settings, stored, rows.shape[1])
+        distances = inner.distances(inner.project(rows[test]), max(ks))
+        for k in ks:
+            held_out[k][test] = _scores(distances[..., :k], settings.scoring)
+    k, factor = choose(held_out, classes)
+    arrays = _store(settings, rows, classes, penalties)
+    return replace(settings, k=k), arrays | {"factor": np.array([factor])}
 
 
-def _stored(
-    trials: Sequence[NeighbourSettings], rows: Series, classes: Indices, penalties: ArrayLike
-) -> Iterator[Arrays]:
-    """The arrays for each of these settings, which differ only in their shrinkage.
-
-    A learned distance is measured along Fisher's directions (features, classes - 1), where what
-    differs between people and moments of one class counts the least.
-    """
+def _store(
+    settings: NeighbourSettings, rows: Series, classes: Indices, penalties: ArrayLike
+) -> Arrays:
     arrays: Arrays = {"rows": rows, "classes": classes, "factor": np.ones(1)}
-    if trials[0].distance == "plain":
-        yield arrays
-        return
-    means = np.array([rows[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
-    residuals, contrasts = rows - means[classes], (means[1:] - means[0]).T
-    scatter = residuals.T @ residuals / len(rows)
-    for trial in trials:
-        ridge = np.diag(np.full(len(scatter), trial.shrinkage) + penalties)
-        directions = np.linalg.solve(scatter + ridge, contrasts)
-        spreads, turns = np.linalg.eigh(contrasts.T @ directions)
-        view = np.asarray(directions @ turns / np.sqrt(spreads.clip(min=1e-9)), np.float32)
-        yield arrays | {"view": view, "rows": rows @ view}
+    if settings.distance == "learned":
+        ridge = np.full(rows.shape[1], settings.shrinkage) + np.asarray(penalties)
+        arrays["view"] = _discriminants(rows, classes, ridge)
+        arrays["rows"] = rows @ arrays["view"]
+    return arrays
 
 
 class Neighbours:
@@ -137,6 +119,18 @@ class Neighbours:
             partial, count = norms - 2 * (queries @ rows.T), min(k, len(rows))
             squares[:, index, :count] = np.sort(np.partition(partial, count - 1)[:, :count])
         return np.asarray(np.sqrt((squares + squared_norms(queries)[:, None, None]).clip(min=0)))
+
+
+def _discriminants(rows: Series, classes: Indices, ridge: Scores) -> Series:
+    """Fisher's directions (features, classes - 1), with a `ridge` (features,) on the scatter.
+
+    Along them, what differs between people and moments of one class counts the least.
+    """
+    means = np.array([rows[classes == index].mean(axis=0) for index in range(classes.max() + 1)])
+    residuals, contrasts = rows - means[classes], (means[1:] - means[0]).T
+    directions = np.linalg.solve(residuals.T @ residuals / len(rows) + np.diag(ridge), contrasts)
+    spreads, turns = np.linalg.eigh(contrasts.T @ directions)
+    return np.asarray(directions @ turns / np.sqrt(spreads.clip(min=1e-9)), np.float32)
 
 
 def _scores(distances: Scores, scoring: str) -> Scores:
