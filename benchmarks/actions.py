@@ -10,7 +10,7 @@ import numpy as np
 
 from benchmarks.peers import minirocket, nearest_by_dtw
 from benchmarks.tables import line, table
-from emotion_perception.models.dtw_svm.features import GROUPS
+from emotion_perception.models.dtw_svm.features import GROUPS, stretch
 from emotion_perception.models.dtw_svm.method import DtwSvm
 from emotion_perception.models.series import Series
 from emotion_perception.points.body_frame import to_body_frame
@@ -36,8 +36,9 @@ def positions(take: Take) -> Series:
 
 
 def centred(take: Take) -> Series:
-    """The same about their means, on which 1-NN does best."""
-    return positions(take) - positions(take).mean(axis=0)
+    """The same about their means, in 32 frames. 1-NN does best on these."""
+    stretched = stretch(positions(take), 32)
+    return stretched - stretched.mean(axis=0)
 
 
 def main(data: Path) -> None:

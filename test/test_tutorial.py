@@ -8,6 +8,7 @@ import re
 import shlex
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import acting
@@ -21,6 +22,7 @@ from emotion_perception.nodes.presets import plan
 from emotion_perception.nodes.running.local_graph import stop_node
 from emotion_perception.points import puppet
 from emotion_perception.points.frames import NS_PER_S, Frame
+from emotion_perception.points.layouts import FACE_68
 from emotion_perception.recordings import write_recording
 
 PAGE = Path(__file__).parents[1] / "docs/tutorial.md"
@@ -34,6 +36,7 @@ GESTURES = {
     "boredom": {"nod_deg": 40, "elbows_deg": 130},
     "disgust": {"lean_deg": -20, "arms_forward_deg": 110, "elbows_deg": 50},
 }
+EXPRESSIONS = dict(zip(GESTURES, ("brow_raise", "frown", "smile", "gape", "pout"), strict=True))
 OUR_WORDS = ["curious", "confused", "happy", "bored", "disgusted"]
 
 
@@ -42,17 +45,31 @@ def perform(path, labels, rest_s, act_s, seed):
     random = np.random.default_rng(seed)
     vigour = random.uniform(0.85, 1.1) * random.uniform(0.95, 1.05, len(labels))
 
-    def pose_at(time_s):
+    def pose_at(modality, time_s):
         turn, into_s = divmod(time_s, rest_s + act_s)
         turn = min(int(turn), len(labels) - 1)
         level = vigour[turn] * np.interp((into_s - rest_s) / act_s, (0.1, 0.4, 0.7), (0, 1, 0))
+        if modality == "face":
+            return puppet.face(**{EXPRESSIONS[labels[turn]]: level}) + np.float32((0, 0.65, 0.1))
         angles = GESTURES[labels[turn]]
         return puppet.body(**{name: level * np.array(angle) for name, angle in angles.items()})
 
     seconds = len(labels) * (rest_s + act_s) + 2
     empty = [Frame("body", (FPS + index) * NS_PER_S // FPS) for index in range(EMPTY_S * FPS)]
-    acts = acting.frames(pose_at, seconds, fps=FPS, start_s=1 + EMPTY_S, noise_m=0.002, seed=seed)
-    write_recording(path, empty + acts)
+    acts = [
+        acting.frames(
+            partial(pose_at, modality),
+            seconds,
+            modality,
+            FPS,
+            1 + EMPTY_S,
+            noise,
+            seed,
+            layout=layout,
+        )
+        for modality, noise, layout in (("body", 0.002, None), ("face", 0.0002, FACE_68))
+    ]
+    write_recording(path, empty + acting.merged(*acts))
 
 
 class Reader:
@@ -75,6 +92,8 @@ class Reader:
                     self.label_one_otherwise(Path(arguments[0]))
             case ["ros2", "launch", "emotion_perception", "emotion.launch.py", *arguments]:
                 self.launch(dict(argument.split(":=") for argument in arguments))
+                if any("_model:=" in argument for argument in arguments):
+                    self.listen()
             case ["ros2", "param", "set", node, name, value]:
                 assert self.graph.set(node, **{name: value}) is None
             case ["ros2", "topic", "echo", topic, "--field", field]:
@@ -154,9 +173,8 @@ def test_the_tutorial_ends_with_the_lab_s_own_labels_on_the_topic(tmp_path, monk
         reader = Reader(graph, tmp_path, capsys)
         for line in "".join(blocks).splitlines():
             reader.run(line)
-        reader.listen()
 
-    assert reader.heard == [set(OUR_WORDS)] * 2
+    assert reader.heard == [set(OUR_WORDS)] * 3
     assert (reader.printed["merge"]["rows"], reader.printed["merge"]["kept"]) == (45, 44)
     for verb in ("train", "evaluate"):
         assert reader.printed[verb]["split"] == "person"

@@ -44,7 +44,8 @@ def _match(
 ) -> tuple[float, Matches]:
     n = len(clip)
     behind, ahead = (band or n) + max(0, n - m), (band or m) + max(0, m - n)
-    costs = np.full((n + 2, m + 1), _FAR, np.float32)
+    costs = np.empty((n + 2, m + 1), np.float32)
+    costs[0, :] = costs[:, 0] = _FAR
     costs[0, 0] = 0
     pair = np.zeros((2, len(columns)), np.float32)
     upper, lower = np.empty(columns.shape[1], np.float32), np.empty(columns.shape[1], np.float32)

@@ -22,6 +22,8 @@ from emotion_perception.models.series import Series, squared_norms
 from emotion_perception.settings import Settings, setting
 
 _KS = (1, 3, 10, 30)
+_LEAST_SHRINKAGE = 1e-4
+"""Constant features make the scatter singular."""
 _SAMPLE_ROWS = 2000
 
 
@@ -36,7 +38,7 @@ class NeighbourSettings(Settings):
         choices=("learned", "plain"),
     )
     shrinkage: float = setting(
-        0.03, "How far the learned distance leans to the plain one", between=(1e-3, 1e3)
+        0.03, "How far the learned distance leans to the plain one", between=(0, 1e3)
     )
     scoring: str = setting(
         "distance",
@@ -74,8 +76,8 @@ def _store(
 ) -> Arrays:
     arrays: Arrays = {"rows": rows, "classes": classes, "factor": np.ones(1)}
     if settings.distance == "learned":
-        ridge = np.full(rows.shape[1], settings.shrinkage) + np.asarray(penalties)
-        arrays["view"] = _discriminants(rows, classes, ridge)
+        ridge = np.full(rows.shape[1], max(settings.shrinkage, _LEAST_SHRINKAGE))
+        arrays["view"] = _discriminants(rows, classes, ridge + np.asarray(penalties))
         arrays["rows"] = rows @ arrays["view"]
     return arrays
 
