@@ -31,6 +31,7 @@ class StreamClock:
         self.stamp_ns = 0
         """The latest message's own stamp."""
         self._origin_ns = 0
+        self._least_offset_ns = 0
         self._done_tick: int | None = None
         # The followers have already warned of bad stamps.
         self._stamps = {name: StampWatch(name, quiet=True) for name in MODALITIES}
@@ -56,6 +57,7 @@ class StreamClock:
         self.now_ns = own.last_ns = max(self.now_ns, stamp_ns + own.offset_ns)
         if self.now_ns - (stamp_ns + own.offset_ns) > MAX_GAP_NS:
             own.offset_ns = self.now_ns - stamp_ns
+        self._least_offset_ns = min(heard.offset_ns for heard in self._heard.values())
         period_ns = round(NS_PER_S / rate_hz)
         own.tick = tick = (self.now_ns - self._origin_ns + _EARLY_NS) // period_ns
         if tick == self._done_tick or self._awaits_later_stream(modality, period_ns):
@@ -64,8 +66,8 @@ class StreamClock:
         return True
 
     def stamp_of(self, time_ns: int) -> int:
-        """An earlier `now_ns`, as a stamp of the latest message's stream."""
-        return max(self.stamp_ns - (self.now_ns - time_ns), 0)
+        """A value of `now_ns`, as a stamp of the stream that is furthest ahead."""
+        return max(time_ns - self._least_offset_ns, 0)
 
     def stop(self, modalities: Iterable[Modality]) -> None:
         """Forget these streams. Once all are forgotten, time starts afresh."""

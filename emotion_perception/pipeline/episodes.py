@@ -78,7 +78,8 @@ class Episodes:
         if not self._entered and (changes or seen_ns - self._first_seen_ns + _EARLY_NS >= min_ns):
             self._entered = True
             changes.insert(0, Change(self._first_seen_ns, "entered"))
-        return changes
+        # Absence is noticed a little late, but nothing may end after the visit does.
+        return [change._replace(time_ns=min(change.time_ns, seen_ns)) for change in changes]
 
     def close(self, seen_ns: int) -> list[Change]:
         """End all that has started, at the latest when the person was last seen."""

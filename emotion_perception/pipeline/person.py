@@ -58,14 +58,13 @@ class PersonState:
     """By topic."""
     label: str = UNKNOWN
     label_since_ns: int = field(init=False)
+    seen_ns: int = field(init=False)
+    """When any stream last showed the person, even one that has ended since."""
     episodes: Episodes = field(init=False)
 
     def __post_init__(self) -> None:
-        self.label_since_ns, self.episodes = self.first_seen_ns, Episodes(self.first_seen_ns)
-
-    @property
-    def seen_ns(self) -> int:
-        return max(sighting.seen_ns for sighting in self.sightings.values())
+        self.label_since_ns = self.seen_ns = self.first_seen_ns
+        self.episodes = Episodes(self.first_seen_ns)
 
     def reading(
         self, sources: Iterable[str], now_ns: int, settings: ClassifierSettings

@@ -49,7 +49,8 @@ class Reporter:
             events += self._events(person, self._changes(person, fused, cues))
             if person.in_view:
                 in_view.append(self._person(person, fused, cues))
-        everyone = People(self.clock.stamp_ns, self.frame_id, tuple(in_view)) if repeat else None
+        stamp_ns = self.clock.stamp_of(now_ns)
+        everyone = People(stamp_ns, self.frame_id, tuple(in_view)) if repeat else None
         return Output(tuple(emotions), tuple(events), everyone)
 
     def farewell(self, people: Sequence[PersonState]) -> Output:

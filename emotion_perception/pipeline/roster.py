@@ -32,6 +32,7 @@ class Roster(dict[str, PersonState]):
                 presence, message.frame_id, message.stamp_ns, now_ns
             )
             person.in_view.add(message.modality)
+            person.seen_ns = now_ns
         hidden = set()
         for person in self.values():
             for modality in tuple(person.in_view):

@@ -121,3 +121,33 @@ def test_someone_with_no_verdict_is_listed_with_what_the_sensor_gives():
     assert person.cues.location[:3] == ("camera", (0, 0, 3), False)
     assert (person.cues.box, person.cues.activity) == ((0.25, 0, 0.75, 1), 0)
     assert (person.cues.facing, person.cues.speaking) == (None, None)
+
+
+def test_nothing_ends_later_than_the_visit(visit):
+    *others, left = (event for result in visit for event in result.events)
+    assert left.event == "left"
+    assert max(event.stamp_ns for event in others) == left.stamp_ns
+
+
+@pytest.mark.parametrize(("stays", "hidden"), [("body", "face"), ("face", "body")])
+def test_a_visit_lasts_until_the_last_stream_that_shows_the_person_ends(stays, hidden):
+    shown, partly = (acting.acted(modality, "happy", 3) for modality in (stays, hidden))
+    for frame in partly[30:]:
+        frame.people = ()
+    results = Pipeline().process_all(itertools.chain(*zip(shown, partly, strict=True)))
+    *_, left = (event for result in results for event in result.events)
+    assert (left.event, left.stamp_ns) == ("left", shown[-1].stamp_ns)
+
+
+@pytest.mark.parametrize("lag_s", [0.5, 1.5])
+@pytest.mark.parametrize(("prompt", "late"), [("body", "face"), ("face", "body")])
+def test_a_stream_that_lags_does_not_shift_when_someone_was_first_seen(prompt, late, lag_s):
+    first = acting.acted(prompt, "happy", 4, start_s=10)
+    second = acting.acted(late, "happy", 2, start_s=10 - lag_s)
+    frames = [*itertools.chain(*zip(first, second, strict=False)), *first[len(second) :]]
+    results = list(Pipeline().process_all(frames))
+    listed = [result.people for result in results if result.people]
+    assert {person.first_seen_ns for each in listed for person in each.people} == {10 * NS_PER_S}
+    assert all(p.label_since_ns <= each.stamp_ns for each in listed for p in each.people)
+    entered, *_, left = (event for result in results for event in result.events)
+    assert (entered.stamp_ns, left.stamp_ns) == (10 * NS_PER_S, first[-1].stamp_ns)
