@@ -162,7 +162,7 @@ def false_alarms(dataset: Dataset, models: Strangers, threshold: float) -> float
         take
         for each in dataset.takes
         for take, verdict in _live([each], models)
-        if verdict._replace(threshold=threshold).label() not in (UNKNOWN, "neutral")
+        if verdict.at_threshold(threshold).label() not in (UNKNOWN, "neutral")
     }
     return len(alarms) / len(dataset.takes)
 

@@ -95,14 +95,16 @@ class Evidence:
 
 def verdict_of(model: Model, probabilities: Probabilities) -> Verdict:
     """A model's probabilities, with its own threshold and weight. A face's are decisive."""
-    top = model.labels[probabilities.argmax()]
-    threshold = model.label_thresholds.get(top, model.min_confidence)
+    thresholds = dict.fromkeys(model.labels, model.min_confidence) | model.label_thresholds
+    threshold = thresholds[model.labels[probabilities.argmax()]]
     decisive = model.modality == "face"
-    return Verdict(model.labels, probabilities.tolist(), threshold, model.weight, decisive)
+    return Verdict(
+        model.labels, probabilities.tolist(), threshold, model.weight, decisive, thresholds
+    )
 
 
 def with_threshold(verdict: Verdict, settings: ClassifierSettings) -> Verdict:
     """Apply the user's `min_confidence`, if they have set one."""
     if settings.min_confidence < 0:
         return verdict
-    return verdict._replace(threshold=settings.min_confidence)
+    return verdict.at_threshold(settings.min_confidence)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from emotion_perception.labels import AFFECT, UNKNOWN
@@ -22,6 +22,8 @@ class Verdict(NamedTuple):
     """The exponent of its probabilities in a fusion."""
     decisive: bool = False
     """Whether a label that it names stands, whatever verdicts that are not decisive say."""
+    label_thresholds: Mapping[str, float] = {}
+    """What `threshold` would be with another label on top, if it differs by label."""
 
     def top(self) -> tuple[str, float]:
         """The most probable label, and its probability."""
@@ -33,14 +35,21 @@ class Verdict(NamedTuple):
         label, confidence = self.top()
         return label if confidence >= self.threshold else UNKNOWN
 
+    def threshold_of(self, label: str) -> float:
+        """The probability that this label must reach to be named."""
+        return self.label_thresholds.get(label, self.threshold)
+
+    def at_threshold(self, threshold: float) -> Verdict:
+        """The same probabilities, with one threshold for every label."""
+        return self._replace(threshold=threshold, label_thresholds={})
+
     def faded(self, freshness: float) -> Verdict:
         """Move toward even odds as `freshness` goes from 1 to 0."""
         if freshness >= 1:
             return self
         even = (1 - freshness) / len(self.labels)
-        probabilities = [freshness * p + even for p in self.probabilities]
-        threshold = self.threshold if freshness else math.inf
-        return self._replace(probabilities=probabilities, threshold=threshold)
+        faded = self._replace(probabilities=[freshness * p + even for p in self.probabilities])
+        return faded if freshness else faded.at_threshold(math.inf)
 
     def affect(self) -> tuple[float, float]:
         """The expected valence and arousal. NaN if the label is `unknown`, or the user's own."""
@@ -98,7 +107,7 @@ def _product(informed: Sequence[Verdict]) -> Verdict:
     # A model that does not know the leading label has no say in whether it is named.
     top = max(pooled, key=pooled.__getitem__)
     threshold = sum(
-        share * verdict.threshold
+        share * verdict.threshold_of(top)
         for share, verdict in zip(shares, informed, strict=True)
         if top in verdict.labels
     )

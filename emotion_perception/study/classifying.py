@@ -109,7 +109,7 @@ def classify(
                 heard.append(verdict_of(model, found))
             elif found is not None:
                 # A robot reads only a body that moves. A still one is never fused, and never named.
-                unheard.append(verdict_of(model, found)._replace(threshold=math.inf))
+                unheard.append(verdict_of(model, found).at_threshold(math.inf))
         yield fuse(heard) if heard else next(iter(unheard), None)
 
 

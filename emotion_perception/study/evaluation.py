@@ -60,7 +60,7 @@ def evaluate_method(
     result = _result(split, method.name, modality, live, summarise(predictions, threshold))
     if with_rows:
         verdicts = [
-            each._replace(threshold=threshold) if each and each.threshold < math.inf else each
+            each.at_threshold(threshold) if each and each.threshold < math.inf else each
             for each in predictions.verdicts
         ]
         result["predictions"] = _rows(dataset, verdicts)
@@ -130,9 +130,12 @@ def _rows(dataset: Dataset, verdicts: Sequence[Verdict | None]) -> list[Record]:
 def _among(verdict: Verdict, labels: Collection[str]) -> Verdict | None:
     pairs = zip(verdict.labels, verdict.probabilities, strict=True)
     kept = {label: p + 1e-300 for label, p in pairs if label in labels}
+    if not kept:
+        return None
     total = sum(kept.values())
     probabilities = [p / total for p in kept.values()]
-    return verdict._replace(labels=tuple(kept), probabilities=probabilities) if kept else None
+    closed = verdict._replace(labels=tuple(kept), probabilities=probabilities)
+    return closed._replace(threshold=closed.threshold_of(closed.top()[0]))
 
 
 def _result(

@@ -6,7 +6,10 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from emotion_perception.labels import AFFECT, canonical_label
+from emotion_perception.models.file import load_model
+from emotion_perception.pipeline.evidence import verdict_of, with_threshold
 from emotion_perception.pipeline.fusion import Verdict, fuse
+from emotion_perception.pipeline.settings import ClassifierSettings
 
 
 def verdict(threshold=0.5, **probabilities):
@@ -119,3 +122,16 @@ def test_a_clear_face_has_no_say_on_a_label_that_it_does_not_know():
 def test_a_body_at_nearly_even_odds_leaves_the_very_same_verdict():
     unclear = facial(happy=0.55, sad=0.45)
     assert fuse([verdict(happy=0.5005, sad=0.4995), unclear]) is unclear
+
+
+def test_a_label_that_the_body_tips_the_face_to_must_reach_its_own_threshold():
+    model = load_model("default", "face")
+    shown = {"neutral": 0.46, "happy": 0.44}
+    odds = np.array([shown.get(label, 0.1 / (len(model.labels) - 2)) for label in model.labels])
+    face = verdict_of(model, odds)
+    body = Verdict(model.labels, [0.2 if x == "happy" else 0.8 / 6 for x in model.labels], 0.4)
+    fused = fuse([face, body])
+    assert fused.top()[0] == "happy"
+    assert model.label_thresholds["neutral"] < fused.top()[1] < 0.6 < fused.threshold
+    chosen = with_threshold(face, ClassifierSettings(min_confidence=0.4))
+    assert fuse([chosen, body]).threshold == pytest.approx(0.4)

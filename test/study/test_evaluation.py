@@ -125,6 +125,14 @@ def test_a_closed_set_leaves_only_the_manifests_labels(bodies):
     assert evaluate_models(two, models, closed_set=True)["labels"] == ["happy", "sad"]
 
 
+def test_in_a_closed_set_each_label_keeps_its_own_threshold(bodies):
+    model = train(bodies, DtwSvm(), measure=False)
+    never = dataclasses.replace(model, min_confidence=1.1, label_thresholds={"angry": 0})
+    two = changed(bodies, lambda _, row: {"label": row.label.replace("angry", "happy")})
+    assert evaluate_models(two, {"body": never})["named"] > 0
+    assert evaluate_models(two, {"body": never}, closed_set=True)["named"] == 0
+
+
 def test_one_person_trains_but_is_told_what_that_means(bodies, caplog):
     model = train(changed(bodies, lambda *_: {"person": "me"}), DtwSvm(), batch=HERE)
     assert model.card["accuracy"]["split"] == "clip"
