@@ -63,13 +63,14 @@ def test_a_replayed_bag_gives_the_emotions_of_annotate(pipeline, bag, annotated)
 
 def test_a_bag_of_the_release_plays_through_replay(pipeline):
     released = Path(__file__).parents[1] / "frozen/v1/topics.mcap"
-    bodies = pipeline.listen("bodies")
+    # Not `bodies`: the replay does not wait for us to discover its new publisher.
+    answers = pipeline.listen("segments")
     pipeline.start("replay", input=released, rate=0)
 
     assert pipeline.wait_for_exit("replay") == 0
     frames = [f for f in open_recording(released).frames() if f.modality == "body" and f.people]
-    pipeline.wait(lambda: bodies and bodies[-1].end_of_stream)
-    sent = [stamp_from_message(message.header.stamp) for message in bodies if message.people]
+    pipeline.wait(lambda: answers and answers[-1].end_of_stream)
+    sent = [stamp_from_message(message.header.stamp) for message in answers if message.people]
     assert sent == [frame.stamp_ns for frame in frames]
 
 
