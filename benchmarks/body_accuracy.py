@@ -24,7 +24,7 @@ from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
 from emotion_perception.study.folds import predictions_of
-from emotion_perception.study.metrics import Predictions, summarise
+from emotion_perception.study.metrics import Predictions, compute_metrics
 from training import body_sensors as sensors
 from training.body import (
     BodyData,
@@ -79,8 +79,8 @@ def report_sensors(sets: BodyData, standing: Dataset, models: Strangers) -> None
     }.items():
         clips = each_clip(case, models)
         others = each_clip(case, unfiltered(models)), each_window(case, models)
-        line(name, balanced(summarise(clips)), *map(coverage, (clips, *others)))
-    figures = summarise(each_clip(sets.actors, models))
+        line(name, balanced(compute_metrics(clips)), *map(coverage, (clips, *others)))
+    figures = compute_metrics(each_clip(sets.actors, models))
     table("Label", "Clips", "Recall", "Precision")
     for label, each in figures["per_class"].items():
         line(label, each["count"], *(f"{100 * each[key]:.0f}" for key in ("recall", "precision")))
@@ -106,7 +106,7 @@ def report_adaptation(actors: Dataset, models: Strangers) -> None:
         ],
         "Every clip as a first clip": [[take] for take in actors.takes],
     }.items():
-        line(name, balanced(summarise(each_meeting(meetings, models))))
+        line(name, balanced(compute_metrics(each_meeting(meetings, models))))
 
 
 def report_ordinary(data: Path, sets: BodyData, models: Strangers, shipped: Model) -> None:
@@ -152,7 +152,7 @@ def report_fusion(data: Path, standing: Dataset, models: Strangers) -> None:
         predictions = predictions_of(Dataset(stills.path, takes), fused)
         line(
             weight,
-            f"{100 * summarise(predictions)['balanced_accuracy']:.1f}",
+            f"{100 * compute_metrics(predictions)['balanced_accuracy']:.1f}",
             coverage(predictions),
         )
 

@@ -28,7 +28,7 @@ from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.classifying import classify
 from emotion_perception.study.dataset import Dataset, Take, load_dataset
-from emotion_perception.study.metrics import Predictions, summarise
+from emotion_perception.study.metrics import Predictions, compute_metrics
 from emotion_perception.tracking.camera import Colour
 from training.face.faces import UPSET
 
@@ -59,7 +59,9 @@ def shares(*values: float | None) -> list[str]:
 def report_verdicts(name: str, dataset: Dataset, verdicts: list[Verdict | None]) -> dict[str, Any]:
     """Print a row of `COLUMNS`."""
     truth = [take.row.label for take in dataset.takes]
-    figures = summarise(Predictions.collect(truth, verdicts, [t.row.person for t in dataset.takes]))
+    figures = compute_metrics(
+        Predictions.collect(truth, verdicts, [t.row.person for t in dataset.takes])
+    )
     upset = [verdict for verdict, label in zip(verdicts, truth, strict=True) if label in UPSET]
     costly = np.mean([bool(verdict) and verdict.label() == "happy" for verdict in upset])
     rates = shares(*(figures[k] for k in ("balanced_accuracy", "named", "named_accuracy")), costly)
@@ -171,7 +173,7 @@ def met(meetings: list[list[Take]], model: Model) -> dict[str, Any]:
             rows.append(pair / pair.sum())
             people.append(take.row.person)
             truth.append(labels.index(take.row.label))
-    return summarise(Predictions(labels, np.array(truth), np.array(rows), people), 0)
+    return compute_metrics(Predictions(labels, np.array(truth), np.array(rows), people), 0)
 
 
 def report_adaptation(actors: Dataset, model: Model) -> None:

@@ -17,7 +17,7 @@ from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.evaluation import evaluate_method
 from emotion_perception.study.folds import predictions_of
-from emotion_perception.study.metrics import summarise
+from emotion_perception.study.metrics import compute_metrics
 
 Figures = dict[str, Any]
 View = Callable[[Take], Series]
@@ -53,4 +53,4 @@ def compared(actors: Dataset, view: View, batch: Batch) -> Iterator[tuple[str, F
 
 
 def _scored(actors: Dataset, guesses: Iterable[str]) -> Figures:
-    return summarise(predictions_of(actors, [Verdict((x,), [1.0], 0) for x in guesses]), 0)
+    return compute_metrics(predictions_of(actors, [Verdict((x,), [1.0], 0) for x in guesses]), 0)

@@ -5,13 +5,14 @@ import itertools
 import numpy as np
 
 from emotion_perception.models.method import Examples
+from emotion_perception.pipeline.movements import MovementFinder
+from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points import demo, puppet
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, KINECT_HD_FACE, KINECT_V2
 from emotion_perception.points.names import JOINT
 from emotion_perception.recordings import write_recording
-from emotion_perception.study.clips import make_clip
 from emotion_perception.study.dataset import Dataset, Take
 from emotion_perception.study.manifest import Row
 
@@ -132,3 +133,25 @@ def study(folder, modality, people=("p1", "p2", "p3"), labels=LABELS, takes=2):
         lines.append(f"{who}-{label}-{take}.csv,{label},{who}")
     (folder / "manifest.csv").write_text("\n".join(lines) + "\n")
     return folder / "manifest.csv"
+
+
+def find_windows(positions, jitter, settings=None):
+    """All the windows that a clip (frames, points, 3) would give, were it seen live."""
+    finder, settings = MovementFinder(), settings or SegmenterSettings()
+    windows = [finder.push(frame, jitter, settings) for frame in positions]
+    return [window for window in (*windows, finder.close(settings)) if window]
+
+
+def make_clip(modality, positions, space, jitter):
+    """A clip of points that are already clean, with the windows that they would give live."""
+    found = find_windows(positions, jitter) if modality == "body" else []
+    windows = tuple(slice(window.first, window.last + 1) for window in found)
+    return Clip(modality, positions, space, jitter, windows)
+
+
+def holding(modality, emotion, seconds, **options):
+    """Film the height of an act, over and over."""
+    options["noise_m"] = NOISE_M[modality]
+    return frames(
+        lambda t: pose(modality, emotion, 1.2 + t % (5 / 3)), seconds, modality, **options
+    )

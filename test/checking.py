@@ -17,3 +17,15 @@ def assert_every_start_has_its_end(events):
         else:
             assert running[each.person_id].pop(kind) == each.label
     assert running == {}
+
+
+def said(emotions):
+    """What was said and when, in a form that compares equal."""
+    return [
+        (e.stamp_ns, e.person_id, e.tracked, e.source, e.label, e.probabilities) for e in emotions
+    ]
+
+
+def commonest(emotions):
+    labels = [emotion.label for emotion in emotions if emotion.label != "unknown"]
+    return max(set(labels), key=labels.count)

@@ -22,7 +22,7 @@ from emotion_perception.study.dataset import Dataset, Take, cut_takes
 from emotion_perception.study.evaluation import PROTOCOLS
 from emotion_perception.study.folds import predictions_of
 from emotion_perception.study.manifest import Row
-from emotion_perception.study.metrics import Predictions, summarise
+from emotion_perception.study.metrics import Predictions, compute_metrics
 from emotion_perception.study.training import train
 from training.body_sensors import refilmed, standing_before_kinect
 from training.data import load_whole
@@ -115,7 +115,7 @@ def finished(sets: BodyData, method: Method, strangers: Strangers) -> Model:
     exponent, _ = calibrate(np.log(windows.probabilities), windows.truth)
     model.card["accuracy"] = {
         **{"split": "person", "method": method.name, "modality": "body", "live": False},
-        **summarise(clips, threshold),
+        **compute_metrics(clips, threshold),
         "false_alarms": false_alarms(sets.gator, strangers, threshold),
         "note": PROTOCOLS["person"],
     }

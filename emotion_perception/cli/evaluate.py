@@ -46,7 +46,7 @@ def add_arguments(parser: options.Parser) -> None:
 
 def run(arguments: options.Arguments) -> None:
     from emotion_perception.pages.writing import check_page
-    from emotion_perception.study.reporting import write_evaluation
+    from emotion_perception.study.evaluation_page import write_evaluation
     from emotion_perception.study.tables import check_table, write_table
 
     if arguments.report:

@@ -107,7 +107,7 @@ def _rows(options: ReadOptions, settings: SegmenterSettings, person: str, path: 
     def noting_ids() -> Iterator[Frame]:
         stamps = {modality: StampWatch(modality, quiet=True) for modality in MODALITIES}
         for frame in recording.read():
-            if frame.people and stamps[frame.modality].judge(frame.stamp_ns) is Step.RESTART:
+            if frame.people and stamps[frame.modality].check(frame.stamp_ns) is Step.RESTART:
                 raise InputError("its time jumps back, so a start and an end name no one clip")
             ids[frame.modality].update(seen.id for seen in frame.people)
             yield frame

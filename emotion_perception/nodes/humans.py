@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from rclpy.publisher import Publisher
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
 from emotion_perception.messages import people_from_message
@@ -19,11 +18,10 @@ from emotion_perception.messages.ros4hri import (
 )
 from emotion_perception.msg import People as PeopleMessage
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base.managed import ManagedNode
+from emotion_perception.nodes.base.managed import LATCHED, ManagedNode
 from emotion_perception.nodes.inputs.input import Input
 from emotion_perception.pipeline.results import People
 
-_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _DEPTH = 10
 
 
@@ -72,7 +70,7 @@ class HumansOutput:
         for topic, type_name, fields, latched in publications:
             kind = hri_class(type_name)
             if topic not in self._outputs:
-                qos = _LATCHED if latched else _DEPTH
+                qos = LATCHED if latched else _DEPTH
                 self._outputs[topic] = self._node.create_publisher(kind, topic, qos)
             if fields is not None:
                 message = kind(**fields)

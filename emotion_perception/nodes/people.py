@@ -2,20 +2,17 @@
 
 from __future__ import annotations
 
-from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
 from emotion_perception.msg import Event as EventMessage
 from emotion_perception.msg import People as PeopleMessage
 from emotion_perception.nodes import topics
-from emotion_perception.nodes.base.managed import ManagedNode
+from emotion_perception.nodes.base.managed import LATCHED, ManagedNode
 from emotion_perception.nodes.inputs.transforms import TransformInput
 from emotion_perception.nodes.settings import TfSettings
 from emotion_perception.pipeline.placing import place_heads
 from emotion_perception.pipeline.results import Output, People
 from emotion_perception.points.tf_tree import TransformTree
-
-_LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 
 
 class PeopleOutput:
@@ -25,7 +22,7 @@ class PeopleOutput:
         self.fault = ""
         """Why the latest positions are not in `target_frame`, if they are not."""
         self._node = node
-        self._people = node.create_publisher(PeopleMessage, topics.PEOPLE, _LATCHED)
+        self._people = node.create_publisher(PeopleMessage, topics.PEOPLE, LATCHED)
         self._events = node.output(EventMessage, topics.EVENTS)
         self._tf = node.output(TFMessage, topics.TF)
         self._tree = TransformTree()

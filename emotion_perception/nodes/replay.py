@@ -26,7 +26,7 @@ from emotion_perception.settings import Settings
 from emotion_perception.tracking.ids import UniqueIds
 
 _SETTLE_S = 2 * TICK_S
-"""For nodes that we have discovered to discover each other."""
+"""How long to wait, once we see all nodes, for them to discover each other too."""
 
 _TELL_AFTER_S = 12 * TICK_S
 

@@ -1,10 +1,11 @@
 """The names of the topics. They are relative, so a namespace or a remapping works."""
 
 from emotion_perception.messages import FRAME_TOPICS
+from emotion_perception.pipeline.results import FUSED_TOPIC
 
 POINTS = FRAME_TOPICS
 SEGMENTS = "segments"
-EMOTION = "emotion"
+EMOTION = FUSED_TOPIC
 PEOPLE = "people"
 EVENTS = "emotion/events"
 MARKERS = "emotion/markers"

@@ -141,7 +141,7 @@ class Classifier:
                 yield person.evidence[source]
 
     def _end_streams(self, message: Message, modalities: Collection[Modality]) -> Output:
-        """Read the movements that the message closes, and see off those whom nothing else shows."""
+        """Read the last movements, and announce as gone those whom no other stream has shown."""
         reporter, closed = self._reporter(), set()
         if isinstance(message, Segments):
             closed = self._read_segments(message, self._clock.stamp_ns)

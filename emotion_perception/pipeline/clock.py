@@ -9,10 +9,7 @@ from emotion_perception.points.frames import NS_PER_S
 from emotion_perception.points.merging import Stamped
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.presence import MAX_GAP_NS
-from emotion_perception.points.stamps import StampWatch, Step
-
-# A frame that comes this little before a tick counts as on it, since stamps are rounded.
-_EARLY_NS = 1_000_000
+from emotion_perception.points.stamps import ROUNDING_NS, StampWatch, Step
 
 
 @dataclass(slots=True)
@@ -44,7 +41,7 @@ class StreamClock:
 
     def check(self, message: Stamped) -> Step:
         """Say what to do with a message, before `advance` takes it."""
-        return self._stamps[message.modality].judge(message.stamp_ns)
+        return self._stamps[message.modality].check(message.stamp_ns)
 
     def advance(self, message: Stamped, rate_hz: float) -> bool:
         """Move to this message. Return True once in each period, when every stream has reported."""
@@ -59,7 +56,7 @@ class StreamClock:
             own.offset_ns = self.now_ns - stamp_ns
         self._least_offset_ns = min(heard.offset_ns for heard in self._heard.values())
         period_ns = round(NS_PER_S / rate_hz)
-        own.tick = tick = (self.now_ns - self._origin_ns + _EARLY_NS) // period_ns
+        own.tick = tick = (self.now_ns - self._origin_ns + ROUNDING_NS) // period_ns
         if tick == self._done_tick or self._awaits_later_stream(modality, period_ns):
             return False
         self._done_tick = tick

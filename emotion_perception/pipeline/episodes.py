@@ -8,12 +8,10 @@ from typing import NamedTuple
 from emotion_perception.labels import UNKNOWN
 from emotion_perception.pipeline.fusion import Verdict
 from emotion_perception.pipeline.results import EventKind
+from emotion_perception.points.stamps import ROUNDING_NS
 
 _HOLD_SHARE = 0.8
 """An emotion that has started goes on while it leads with this share of its threshold."""
-
-_EARLY_NS = 1_000_000
-"""Stamps are rounded, so a change that has lasted this little too short counts."""
 
 
 class Change(NamedTuple):
@@ -44,9 +42,9 @@ class Debouncer:
             return
         if self._absent_since_ns is None:
             self._absent_since_ns = time_ns
-        if time_ns - self._absent_since_ns + _EARLY_NS >= min_ns:
+        if time_ns - self._absent_since_ns + ROUNDING_NS >= min_ns:
             yield from self.close(time_ns)
-        if value and time_ns - self._latest_since_ns + _EARLY_NS >= min_ns:
+        if value and time_ns - self._latest_since_ns + ROUNDING_NS >= min_ns:
             self.value, self._absent_since_ns = value, None
             yield Change(self._latest_since_ns, self._started, value)
 
@@ -75,7 +73,7 @@ class Episodes:
             *self._emotion.update(self._emotion_in(verdict), now_ns, min_ns),
             *_unlabelled(self._facing.update("facing" if facing else "", now_ns, min_ns)),
         ]
-        if not self._entered and (changes or seen_ns - self._first_seen_ns + _EARLY_NS >= min_ns):
+        if not self._entered and (changes or seen_ns - self._first_seen_ns + ROUNDING_NS >= min_ns):
             self._entered = True
             changes.insert(0, Change(self._first_seen_ns, "entered"))
         # Absence is noticed a little late, but nothing may end after the visit does.

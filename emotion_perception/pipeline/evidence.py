@@ -14,7 +14,7 @@ from emotion_perception.points.clip import Clip, concatenate
 from emotion_perception.points.frames import NS_PER_S
 
 _STREAM_MEMORY_NS = 2 * NS_PER_S
-"""A face is read without end. Its verdict is said to start this long ago, at the most."""
+"""A face is read continuously, so its verdict's `start` is put at most this long ago."""
 
 
 class Evidence:

@@ -63,7 +63,7 @@ class Follower:
         if frame.end_of_stream:
             self.stamps.last_ns = None
         else:
-            found.step = self.stamps.judge(stamp_ns)
+            found.step = self.stamps.check(stamp_ns)
         if found.step is Step.STALE:
             return found
         shown = [(person, named_points(person)) for person in frame.people]

@@ -100,12 +100,3 @@ class MovementFinder:
         )
         frames = list(islice(reversed(self._frames), later, later + count))
         return MovementWindow(self._first, last, final, np.array(frames[::-1]))
-
-
-def find_windows(
-    positions: Points, jitter: float, settings: SegmenterSettings | None = None
-) -> list[MovementWindow]:
-    """All the windows that a clip (frames, points, 3) would give, were it seen live."""
-    finder, settings = MovementFinder(), settings or SegmenterSettings()
-    windows = [finder.push(frame, jitter, settings) for frame in positions]
-    return [window for window in (*windows, finder.close(settings)) if window]

@@ -17,7 +17,7 @@ from emotion_perception.pipeline.settings import ClassifierSettings
 from emotion_perception.points.names import MODALITIES, Modality
 
 
-class Sighting(NamedTuple):
+class LastObservation(NamedTuple):
     """The latest frame of one modality that showed the person."""
 
     presence: Presence
@@ -49,7 +49,7 @@ class PersonState:
 
     id: str
     first_seen_ns: int
-    sightings: dict[Modality, Sighting] = field(default_factory=dict)
+    observed: dict[Modality, LastObservation] = field(default_factory=dict)
     in_view: set[Modality] = field(default_factory=set)
     evidence: dict[str, Evidence] = field(default_factory=dict)
     """By source."""
@@ -87,20 +87,17 @@ class PersonState:
 
     def location(self) -> Location:
         """The head, measured if it can be. Out of view, it is where it was last seen."""
-        sightings = self._visible() or [max(self.sightings.values(), key=lambda s: s.seen_ns)]
+        observed = self._visible() or [max(self.observed.values(), key=lambda s: s.seen_ns)]
         candidates = [
-            *(Location(s.frame_id, s.presence.position, True, s.stamp_ns) for s in sightings),
+            *(Location(s.frame_id, s.presence.position, True, s.stamp_ns) for s in observed),
             # A face's size varies less among people than a body's, and it is seen whole.
-            *(
-                Location(s.frame_id, s.presence.estimate, False, s.stamp_ns)
-                for s in sightings[::-1]
-            ),
+            *(Location(s.frame_id, s.presence.estimate, False, s.stamp_ns) for s in observed[::-1]),
         ]
-        return next((each for each in candidates if each.known), Location(sightings[0].frame_id))
+        return next((each for each in candidates if each.known), Location(observed[0].frame_id))
 
     def cues(self, settings: ClassifierSettings) -> Cues:
         """What is measured of the person now. Nothing, while they are out of view."""
-        presences = [sighting.presence for sighting in self._visible()]
+        presences = [each.presence for each in self._visible()]
         if not presences:
             return Cues()
         cues = Cues(
@@ -110,7 +107,7 @@ class PersonState:
         )
         if "face" not in self.in_view:
             return cues
-        return self.face.added_to(cues, self.sightings["face"].presence, settings)
+        return self.face.added_to(cues, self.observed["face"].presence, settings)
 
-    def _visible(self) -> list[Sighting]:
-        return [self.sightings[modality] for modality in MODALITIES if modality in self.in_view]
+    def _visible(self) -> list[LastObservation]:
+        return [self.observed[modality] for modality in MODALITIES if modality in self.in_view]

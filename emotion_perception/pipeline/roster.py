@@ -6,13 +6,13 @@ from collections.abc import Collection
 
 from emotion_perception.limits import MAX_PEOPLE
 from emotion_perception.pipeline.following import Observations
-from emotion_perception.pipeline.person import PersonState, Sighting
+from emotion_perception.pipeline.person import LastObservation, PersonState
 from emotion_perception.pipeline.results import Segments
 from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.points.presence import DROPOUT_NS, MAX_GAP_NS, MEMORY_NS
 
 _MAX_REMEMBERED = len(MODALITIES) * MAX_PEOPLE
-"""Ids that change with every frame must not pile up."""
+"""A limit on the people remembered, so that ids that change with every frame do not pile up."""
 
 
 class Roster(dict[str, PersonState]):
@@ -28,7 +28,7 @@ class Roster(dict[str, PersonState]):
             if person_id not in self:
                 self[person_id] = PersonState(person_id, now_ns)
             person = self[person_id]
-            person.sightings[message.modality] = Sighting(
+            person.observed[message.modality] = LastObservation(
                 presence, message.frame_id, message.stamp_ns, now_ns
             )
             person.in_view.add(message.modality)
@@ -38,7 +38,7 @@ class Roster(dict[str, PersonState]):
             for modality in tuple(person.in_view):
                 # Another stream may just be slow. This one has shown that the person is missing.
                 limit_ns = DROPOUT_NS if modality == message.modality else MAX_GAP_NS
-                if now_ns - person.sightings[modality].seen_ns > limit_ns:
+                if now_ns - person.observed[modality].seen_ns > limit_ns:
                     person.in_view.remove(modality)
                     hidden.add(person.id)
         return hidden
@@ -52,9 +52,9 @@ class Roster(dict[str, PersonState]):
 
     def remove_streams(self, modalities: Collection[Modality]) -> list[PersonState]:
         """Remove and return those whom only these streams have shown."""
-        gone = [self.pop(p.id) for p in list(self.values()) if set(p.sightings) <= set(modalities)]
+        gone = [self.pop(p.id) for p in list(self.values()) if set(p.observed) <= set(modalities)]
         for person in self.values():
             for modality in modalities:
-                person.sightings.pop(modality, None)
+                person.observed.pop(modality, None)
                 person.in_view.discard(modality)
         return gone

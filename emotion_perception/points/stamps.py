@@ -11,6 +11,9 @@ logger = logging.getLogger(__name__)
 
 RESET_NS = NS_PER_S
 
+ROUNDING_NS = 1_000_000
+"""Stamps are rounded, so one that comes this little before a due time counts as on it."""
+
 
 def jumped_back(last_ns: int, stamp_ns: int) -> bool:
     """Whether time has started again, as when a bag loops. A smaller step back is disorder."""
@@ -33,8 +36,8 @@ class StampWatch:
         self.last_ns: int | None = None
         self._stream, self._quiet = stream, quiet
 
-    def judge(self, stamp_ns: int) -> Step:
-        """Take the next stamp."""
+    def check(self, stamp_ns: int) -> Step:
+        """Take the next stamp, and say what to do with its frame."""
         last_ns = self.last_ns
         if last_ns is None or stamp_ns > last_ns:
             self.last_ns = stamp_ns

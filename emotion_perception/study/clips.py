@@ -12,15 +12,12 @@ from numpy.typing import NDArray
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_CLIP_S
 from emotion_perception.pipeline.following import Follower
-from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.points.clip import Clip, concatenate
 from emotion_perception.points.frames import (
     NS_PER_S,
     RATE_HZ,
     Frame,
-    Points,
-    Space,
     frame_count,
     with_ends,
 )
@@ -35,7 +32,7 @@ _SLACK_S = 0.002
 
 
 @dataclass
-class Visit:
+class RecordedTrack:
     """One track of a recording, cleaned."""
 
     track: Track
@@ -72,7 +69,9 @@ class Visit:
         return self.fingerprints[slice(*np.searchsorted(self.stamps_ns, (first_ns, last_ns + 1)))]
 
 
-def find_appearances(frames: Iterable[Frame], attendance: Attendance | None = None) -> list[Visit]:
+def find_tracks(
+    frames: Iterable[Frame], attendance: Attendance | None = None
+) -> list[RecordedTrack]:
     """Follow and segment everyone in a recording, with the stages of the live pipeline."""
     segmenter = Segmenter()
     followers = {"body": segmenter.follower, "face": Follower("face")}
@@ -95,7 +94,7 @@ def find_appearances(frames: Iterable[Frame], attendance: Attendance | None = No
         for track, window in segmenter.windows(seen) if frame.modality == "body" else ():
             windows[track].append(slice(window.first, window.last + 1))
     return [
-        Visit(
+        RecordedTrack(
             track,
             origin_ns or 0,
             replace(concatenate(own), windows=tuple(windows[track])),
@@ -108,24 +107,17 @@ def find_appearances(frames: Iterable[Frame], attendance: Attendance | None = No
 
 
 def cut_clips(
-    visits: Sequence[Visit], row: Row, selection: Selection
+    tracks: Sequence[RecordedTrack], row: Row, selection: Selection
 ) -> tuple[dict[Modality, Clip], dict[Modality, Fingerprints]]:
     """The row's person in each modality that shows enough of them, with their fingerprints."""
-    theirs = (run for run in visits if run.track.person_id in selection.ids)
-    runs = [(run, span) for run in theirs if (span := run.span(row))]
+    theirs = (each for each in tracks if each.track.person_id in selection.ids)
+    spans = [(each, span) for each in theirs if (span := each.span(row))]
     clips, prints = {}, {}
     for modality in selection.modalities:
-        own = [(run, span) for run, span in runs if run.clip.modality == modality]
+        own = [(each, span) for each, span in spans if each.clip.modality == modality]
         if sum(len(span) for _, span in own) > frame_count(MAX_CLIP_S):
             raise InputError(f"{row.path}: a clip may last {MAX_CLIP_S:g} s: give start and end")
         if own:
-            clips[modality] = concatenate([run.cut(span) for run, span in own])
-            prints[modality] = np.concatenate([run.fingerprints_of(span) for run, span in own])
+            clips[modality] = concatenate([each.cut(span) for each, span in own])
+            prints[modality] = np.concatenate([each.fingerprints_of(span) for each, span in own])
     return clips, prints
-
-
-def make_clip(modality: Modality, positions: Points, space: Space, jitter: float) -> Clip:
-    """A clip of points that are already clean, with the windows that they would give live."""
-    found = find_windows(positions, jitter) if modality == "body" else []
-    windows = tuple(slice(window.first, window.last + 1) for window in found)
-    return Clip(modality, positions, space, jitter, windows)

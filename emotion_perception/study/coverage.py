@@ -23,7 +23,7 @@ Intervals = NDArray[np.float64]
 
 _MIN_COVERAGE = 0.25
 _ENOUGH_S = 10.0
-"""Someone who is seen for less than both of these gets no result for a span."""
+"""A span gets no result if its person is seen for less than both this share and this time."""
 _MAX_OVERRUN = 0.25
 """A span with more of itself past the recording's end gets no result."""
 _ROUNDING_S = 0.5

@@ -19,7 +19,7 @@ from emotion_perception.points.names import MODALITIES, Modality
 from emotion_perception.recordings import ReadOptions, open_recording
 from emotion_perception.recordings.images.folders import STILLS
 from emotion_perception.study.batch import Batch
-from emotion_perception.study.clips import cut_clips, find_appearances
+from emotion_perception.study.clips import cut_clips, find_tracks
 from emotion_perception.study.coverage import Attendance
 from emotion_perception.study.fingerprints import NO_FINGERPRINTS, Fingerprints, file_fingerprints
 from emotion_perception.study.manifest import (
@@ -129,11 +129,11 @@ def load_dataset(
 def cut_takes(frames: Iterable[Frame], rows: Iterable[Row]) -> Iterator[Take]:
     """The takes of rows that share these frames."""
     attendance = Attendance()
-    visits = find_appearances(frames, attendance)
+    tracks = find_tracks(frames, attendance)
     for row in rows:
         try:
             selection = attendance.select(row)
-            clips, fingerprints = cut_clips(visits, row, selection)
+            clips, fingerprints = cut_clips(tracks, row, selection)
         except InputError as error:
             yield Take(row, error=str(error))
         else:

@@ -19,7 +19,7 @@ from emotion_perception.study.classifying import classify, result_record
 from emotion_perception.study.dataset import Dataset
 from emotion_perception.study.fingerprints import among
 from emotion_perception.study.folds import held_out, predictions_of
-from emotion_perception.study.metrics import TARGET_PRECISION, choose_threshold, summarise
+from emotion_perception.study.metrics import TARGET_PRECISION, choose_threshold, compute_metrics
 from emotion_perception.study.tables import Record
 
 logger = logging.getLogger(__name__)
@@ -57,7 +57,7 @@ def evaluate_method(
     modality = dataset.choose_modality(modality, method.made_for)
     predictions = held_out(dataset, method, modality, split, batch or Batch(), live=live)
     threshold = choose_threshold(predictions, TARGET_PRECISION[modality])
-    result = _result(split, method.name, modality, live, summarise(predictions, threshold))
+    result = _result(split, method.name, modality, live, compute_metrics(predictions, threshold))
     if with_rows:
         verdicts = [
             each.at_threshold(threshold) if each and each.threshold < math.inf else each
@@ -85,7 +85,7 @@ def evaluate_models(
     if closed_set:
         labels = dataset.labels
         verdicts = [verdict and _among(verdict, labels) for verdict in verdicts]
-    figures = summarise(predictions_of(dataset, verdicts))
+    figures = compute_metrics(predictions_of(dataset, verdicts))
     methods = "+".join(model.method.name for model in models.values())
     result = _result("none", methods, "+".join(models), live, figures)
     result["training_rows"] = learned = _count_training_rows(dataset, models.values())

@@ -77,7 +77,9 @@ class Predictions:
         return np.isfinite(self.thresholds) & (self.confidence >= np.maximum(least, 1e-9))
 
 
-def summarise(predictions: Predictions, min_confidence: float | None = None) -> dict[str, Any]:
+def compute_metrics(
+    predictions: Predictions, min_confidence: float | None = None
+) -> dict[str, Any]:
     """Every figure that `evaluate` prints. Shares run from 0 to 1.
 
     Without a `min_confidence`, each row keeps its own threshold, and their median is reported.

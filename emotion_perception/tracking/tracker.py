@@ -115,7 +115,7 @@ class Tracker:
         image = TrackedImage(stamp_ns, frame_id, np.ascontiguousarray(colour), depth, camera)
 
         first = self._stamps.last_ns is None
-        step = self._stamps.judge(stamp_ns)
+        step = self._stamps.check(stamp_ns)
         if step is Step.STALE:
             return image
         if first or step is Step.RESTART:

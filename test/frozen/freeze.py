@@ -29,7 +29,7 @@ from emotion_perception.points.tf_tree import TransformTree
 from emotion_perception.recordings import write_recording
 from emotion_perception.recordings.bags.types import message_builder, typestore
 from emotion_perception.recordings.bags.writing import write_messages
-from emotion_perception.study.clips import find_appearances
+from emotion_perception.study.clips import find_tracks
 from emotion_perception.study.fitting import fit, with_filter
 from emotion_perception.study.manifest import write_manifest
 
@@ -104,7 +104,7 @@ def scene():
 
 
 def clips_of(frames):
-    clips = {run.clip.modality: run.clip.positions for run in find_appearances(frames)}
+    clips = {run.clip.modality: run.clip.positions for run in find_tracks(frames)}
     clips["body.waving"] = acting.waving(99).positions
     # Faint looks, whose probabilities are far from 0 and 1. Each goes to another head of shape_net.
     clips["face.exact"], clips["face.rough"] = (mesh("sad", 0.7, n)[None] for n in (0, 5e-5))

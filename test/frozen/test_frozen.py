@@ -18,7 +18,7 @@ from emotion_perception.points.names import NAMED_POINTS
 from emotion_perception.recordings import open_recording
 from emotion_perception.recordings.bags.storage import Bag
 from emotion_perception.recordings.bags.types import RELEASED, typestore
-from emotion_perception.study.clips import find_appearances
+from emotion_perception.study.clips import find_tracks
 from emotion_perception.study.manifest import read_manifest
 
 
@@ -114,7 +114,7 @@ def test_old_messages_open_from_every_kind_of_bag(stored, tmp_path, kind):
 
 
 def test_an_old_bags_points_are_the_same_named_points(stored):
-    runs = find_appearances(open_recording(stored / "topics.mcap").frames())
+    runs = find_tracks(open_recording(stored / "topics.mcap").frames())
 
     assert [run.track.layout.modality for run in runs] == ["body", "face"]
     for run in runs:

@@ -10,8 +10,8 @@ from statsmodels.stats.proportion import proportion_confint
 
 from emotion_perception.points.frames import NS_PER_S, Frame
 from emotion_perception.recordings import write_recording
-from emotion_perception.study.metrics import Predictions, summarise
-from emotion_perception.study.reporting import write_evaluation
+from emotion_perception.study.evaluation_page import write_evaluation
+from emotion_perception.study.metrics import Predictions, compute_metrics
 
 
 def cells(tab, name):
@@ -225,7 +225,7 @@ def evaluation(skill, people=3):
     names = [f"participant {row % people}" for row in range(880)]
     predictions = Predictions(LONG_NAMES, truth, scores / scores.sum(axis=1)[:, None], names)
     about = {"split": "person", "method": "m", "modality": "body", "note": ""}
-    return summarise(predictions, 0.1) | about | {"settings": {"skill": skill}}
+    return compute_metrics(predictions, 0.1) | about | {"settings": {"skill": skill}}
 
 
 def test_a_sweep_marks_and_opens_its_best_row_and_keeps_a_choice(visit, tmp_path):

@@ -6,7 +6,6 @@ from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy.spatial.transform import Rotation
 
-from emotion_perception.pipeline.movements import find_windows
 from emotion_perception.pipeline.segmenter import Segmenter
 from emotion_perception.pipeline.settings import SegmenterSettings
 from emotion_perception.points import demo, puppet
@@ -219,7 +218,7 @@ def test_each_act_of_the_demo_gives_a_segment():
 )
 def test_any_frames_give_windows_that_hold_their_frames_and_never_overlap(poses, order, settings):
     clip, free = poses[order], 0
-    for window in find_windows(clip, 0.0, settings):
+    for window in acting.find_windows(clip, 0.0, settings):
         assert free <= window.first <= window.last
         within = window.segment().within
         np.testing.assert_array_equal(within(0)[1].positions, clip[window.first : window.last + 1])

@@ -10,7 +10,7 @@ from emotion_perception.points.cleaning import Cleaner
 from emotion_perception.points.frames import RATE_HZ
 from emotion_perception.points.gaps import fill_gaps
 from emotion_perception.points.resampling import Resampler
-from emotion_perception.study.clips import find_appearances
+from emotion_perception.study.clips import find_tracks
 
 
 def cleaned(frames, fps=30):
@@ -91,5 +91,5 @@ def test_a_track_does_not_depend_on_where_the_clock_starts():
     early, late = (acting.acted("body", "happy", 2, start_s=start_s) for start_s in (0, 1))
     for frame in late:
         frame.stamp_ns += 1_800_000_000 * 10**9
-    (a,), (b,) = find_appearances(early), find_appearances(late)
+    (a,), (b,) = find_tracks(early), find_tracks(late)
     np.testing.assert_array_equal(a.clip.positions, b.clip.positions)

@@ -11,7 +11,7 @@ from emotion_perception.models.registry import find_method
 from emotion_perception.study.batch import Batch
 from emotion_perception.study.dataset import Dataset, load_dataset
 from emotion_perception.study.evaluation import evaluate_method, evaluate_models
-from emotion_perception.study.metrics import Predictions, choose_threshold, summarise
+from emotion_perception.study.metrics import Predictions, choose_threshold, compute_metrics
 from emotion_perception.study.training import train
 
 HERE = Batch(jobs=1)
@@ -41,7 +41,7 @@ def guesswork(count=4000):
 
 def test_figures_agree_with_scikit_learns():
     predictions = guesswork()
-    figures, pair = summarise(predictions, 0.5), (predictions.truth, predictions.guesses)
+    figures, pair = compute_metrics(predictions, 0.5), (predictions.truth, predictions.guesses)
     assert figures["accuracy"] == pytest.approx(metrics.accuracy_score(*pair))
     assert figures["balanced_accuracy"] == pytest.approx(metrics.balanced_accuracy_score(*pair))
     assert (
@@ -57,7 +57,7 @@ def test_figures_agree_with_scikit_learns():
 
 def test_a_few_rows_that_are_all_right_leave_doubt():
     truth = np.arange(10) % 2
-    figures = summarise(Predictions(("a", "b"), truth, np.eye(2)[truth], ["p"] * 10), 0)
+    figures = compute_metrics(Predictions(("a", "b"), truth, np.eye(2)[truth], ["p"] * 10), 0)
     assert figures["accuracy_interval"] == pytest.approx(
         binomtest(10, 10).proportion_ci(method="wilson")
     )
@@ -66,15 +66,15 @@ def test_a_few_rows_that_are_all_right_leave_doubt():
 def test_calibration_error_tells_honest_from_overconfident():
     honest = guesswork()
     cocky = dataclasses.replace(honest, probabilities=np.eye(3)[honest.guesses])
-    assert summarise(honest, 0)["calibration_error"] < 0.025
-    assert summarise(cocky, 0)["calibration_error"] == pytest.approx(1 - honest.right.mean())
+    assert compute_metrics(honest, 0)["calibration_error"] < 0.025
+    assert compute_metrics(cocky, 0)["calibration_error"] == pytest.approx(1 - honest.right.mean())
 
 
 def test_the_chosen_threshold_is_the_lowest_that_keeps_its_promise():
     predictions = guesswork()
     threshold = choose_threshold(predictions, 0.75)
-    assert summarise(predictions, threshold)["named_accuracy"] >= 0.75
-    assert summarise(predictions, threshold - 0.05)["named_accuracy"] < 0.75
+    assert compute_metrics(predictions, threshold)["named_accuracy"] >= 0.75
+    assert compute_metrics(predictions, threshold - 0.05)["named_accuracy"] < 0.75
 
 
 def test_no_fold_learns_from_the_person_it_is_tested_on(bodies):

@@ -14,6 +14,7 @@ from lifecycle_msgs.srv import ChangeState
 from rclpy.clock import Clock, ClockType
 from rclpy.lifecycle import LifecycleState, TransitionCallbackReturn
 from rclpy.publisher import Publisher
+from rclpy.qos import DurabilityPolicy, QoSProfile
 
 from emotion_perception.errors import EmotionPerceptionError
 from emotion_perception.messages import MessageBuilder
@@ -22,6 +23,9 @@ from emotion_perception.nodes.base.parameters import Parameters
 from emotion_perception.nodes.base.sim_time import ThrottledClockNode
 from emotion_perception.nodes.settings import LifecycleSettings
 from emotion_perception.settings import Settings
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+"""A subscriber that starts late still gets the last message."""
 
 TICK_S = 0.25
 _TICKS_PER_REPORT = 4

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 
 _MAX_REPEATS = 2
-"""Up to this many are repeated frames, which the pipeline drops. More are a stuck clock."""
+"""Up to this many equal stamps are repeated frames. More mean that the clock is stuck."""
 
 
 class StampFiller:

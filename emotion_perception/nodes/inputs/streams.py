@@ -26,7 +26,7 @@ from emotion_perception.points.names import Modality
 T = TypeVar("T", Frame, Segments)
 
 _REPLAY_GRACE_S = 2.0
-"""A false end would change a replay's results, and no robot waits for it."""
+"""Extra time before a silent replay is ended: a false end would change its results."""
 
 
 class StreamInput(Input, Generic[T]):

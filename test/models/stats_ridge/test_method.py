@@ -18,7 +18,7 @@ from emotion_perception.models.stats_ridge.running_bias import RunningBias, fit_
 from emotion_perception.points import puppet
 from emotion_perception.points.clip import Clip
 from emotion_perception.points.names import JOINT, both
-from emotion_perception.study.clips import find_appearances
+from emotion_perception.study.clips import find_tracks
 from emotion_perception.study.dataset import load_dataset
 from emotion_perception.study.evaluation import evaluate_method
 from emotion_perception.study.fitting import fit
@@ -124,7 +124,7 @@ def test_size_place_and_heading_change_nothing(shipped, seen):
 @pytest.mark.parametrize("emotion", acting.LABELS)
 @pytest.mark.parametrize("fps", [5, 15])
 def test_a_slow_sensor_gives_close_probabilities(shipped, emotion, fps):
-    runs = (find_appearances(acting.acted("body", emotion, fps=rate))[0] for rate in (fps, 30))
+    runs = (find_tracks(acting.acted("body", emotion, fps=rate))[0] for rate in (fps, 30))
     slow, fast = (acting.predict(shipped, run.clip.positions) for run in runs)
     np.testing.assert_allclose(slow, fast, atol=0.1)
 
