@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 from emotion_perception.msg import Event
@@ -12,6 +13,7 @@ from benchmarks.graph_sensor import Graph
 from emotion_perception.nodes import topics
 
 SAMPLES = 24
+_GROWTH_MB = 2.0
 _STARTS = {"left": "entered", "emotion_ended": "emotion_started", "facing_ended": "facing_started"}
 
 
@@ -37,13 +39,14 @@ class MemoryWatch:
         sizes = ", ".join(f"{name} {mb[-1]:.1f} MB" for name, mb in self._sizes_mb.items())
         print(f"At {time.monotonic() - self._began_s:.0f} s: {sizes}", flush=True)
 
-    def check(self, settled: int = 1, growth_mb: float = 2.0) -> bool:
-        """Whether it grew by no more than this after the first `settled` samples."""
+    def check(self, settled: int = 1, level: Callable[[list[float]], float] = max) -> bool:
+        """Whether no later run of `settled` samples lies more than 2 MB above the first."""
         results = []
         for name, sizes_mb in self._sizes_mb.items():
-            first_mb, later_mb = max(sizes_mb[:settled]), max(sizes_mb[settled:])
-            text = f"{name}: {first_mb:.1f} MB at first, and at most {later_mb:.1f} MB later"
-            results.append(check(later_mb - first_mb <= growth_mb, text))
+            runs = (sizes_mb[start : start + settled] for start in range(0, len(sizes_mb), settled))
+            first_mb, *later_mb = map(level, runs)
+            text = f"{name}: {first_mb:.1f} MB at first, and at most {max(later_mb):.1f} MB later"
+            results.append(check(max(later_mb) - first_mb <= _GROWTH_MB, text))
         return all(results)
 
 

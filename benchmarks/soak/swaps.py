@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import itertools
+import statistics
 from typing import Any
 
 from lifecycle_msgs.msg import Transition
@@ -46,4 +47,5 @@ def soak(count: int) -> bool:
                     refused += not call(changing, transition=Transition(label=label)).success
             memory.sample()
         text = f"{next(stamps)} swaps and changes of state, of which {refused} were refused"
-        return all([check(not refused, text), memory.check(settled=SAMPLES // 4)])
+        # One sample may still hold the last few models, until they are collected.
+        return all([check(not refused, text), memory.check(SAMPLES // 4, statistics.median)])
