@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from bisect import bisect_left, insort
+from collections import OrderedDict
 from dataclasses import dataclass, field, replace
 from operator import itemgetter
 
@@ -58,7 +59,10 @@ class TransformTree:
 
     def __init__(self) -> None:
         self._links: dict[str, _Link] = {}
-        """By child frame. The one that changed last comes last."""
+        """By child frame."""
+        self._heard_ns: OrderedDict[str, int] = OrderedDict()
+        """For each frame that moves, `_latest_ns` at its last transform. The oldest comes first."""
+        self._latest_ns = 0
 
     def add(self, parent: str, child: str, transform: Transform, stamp_ns: int | None) -> None:
         """Take a transform. One with no stamp is static."""
@@ -67,7 +71,7 @@ class TransformTree:
             raise InputError(f"the transform of {child[:40]!r} is no rotation and translation")
         transform = transform.normalised()
         parent, child = parent.lstrip("/"), child.lstrip("/")
-        link = self._links.pop(child, None)
+        link = self._links.get(child)
         if stamp_ns is None:
             link = _Link(parent, transform)
         else:
@@ -76,10 +80,7 @@ class TransformTree:
             if not link.history or link.history[-1][0] != stamp_ns:
                 link.add(stamp_ns, transform)
         self._links[child] = link
-        if len(self._links) > MAX_TF_FRAMES:
-            # Frames of people come and go. Static ones are never sent again.
-            moving = (name for name, each in self._links.items() if not each.static)
-            del self._links[next(moving, child)]
+        self._forget(child, stamp_ns)
 
     def lookup(self, target: str, source: str, stamp_ns: int) -> Transform | None:
         """From `source` to `target`, or None if nothing joins them at that stamp."""
@@ -98,6 +99,18 @@ class TransformTree:
                 up = np.array(transform.rotate((0.0, 0.0, 1.0)), np.float32)
                 return replace(frame, up=up) if -up[1] > _LEAST_UPRIGHT else frame
         return frame
+
+    def _forget(self, child: str, stamp_ns: int | None) -> None:
+        """Note a frame's transform, and drop the frames that have stopped, as people's heads do."""
+        heard_ns = self._heard_ns
+        heard_ns.pop(child, None)
+        if stamp_ns is not None:
+            # Not its own stamp, or a host whose clock is behind would lose its frames.
+            heard_ns[child] = self._latest_ns = max(self._latest_ns, stamp_ns)
+        while heard_ns and next(iter(heard_ns.values())) < self._latest_ns - _HISTORY_NS:
+            del self._links[heard_ns.popitem(last=False)[0]]
+        if len(self._links) > MAX_TF_FRAMES:
+            del self._links[heard_ns.popitem(last=False)[0] if heard_ns else child]
 
     def _level_frames(self, frame_id: str) -> list[str]:
         """Those of `LEVEL_FRAMES`, bare or with the prefix of a robot that holds the frame."""

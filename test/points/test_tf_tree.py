@@ -108,6 +108,16 @@ def test_frames_that_come_and_go_do_not_push_out_the_robots():
     assert tree.lookup("base_link", f"head_{MAX_TF_FRAMES}", 0)
 
 
+def test_a_head_that_has_left_is_forgotten_but_not_a_host_whose_clock_is_behind():
+    tree = TransformTree()
+    tree.add("camera", "head_1", Transform(), 100 * NS_PER_S)
+    for time_s in range(12):
+        tree.add("camera", "head_2", Transform(), (100 + time_s) * NS_PER_S)
+        tree.add("camera", "cup", Transform(), time_s * NS_PER_S)
+    assert tree.lookup("camera", "head_1", 100 * NS_PER_S) is None
+    assert tree.lookup("camera", "cup", 5 * NS_PER_S)
+
+
 def test_a_circle_of_frames_does_not_hang():
     tree = TransformTree()
     tree.add("camera", "head", Transform(), None)
