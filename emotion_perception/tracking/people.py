@@ -13,14 +13,12 @@ from emotion_perception.tracking.body_track import BodyTrack
 from emotion_perception.tracking.camera import Colour
 from emotion_perception.tracking.motion import Thumbnail, camera_motion
 from emotion_perception.tracking.networks.mesh import Mesh
-from emotion_perception.tracking.networks.pose import Pose
+from emotion_perception.tracking.networks.pose import BlazePose, Pose
 from emotion_perception.tracking.networks.regions import Region
 from emotion_perception.tracking.person_track import MAX_COAST_S, SAME_HEAD, PersonTrack
 from emotion_perception.tracking.search import Detection, Search
 from emotion_perception.tracking.search_schedule import SearchSchedule
 from emotion_perception.tracking.settings import TrackerSettings
-
-_POSE_THREADS = 2
 
 _CHECK_S = 0.19
 """Between two fits of their pose, someone's appearance is checked this often."""
@@ -46,7 +44,7 @@ class MultiTracker:
 
     def __init__(self, settings: TrackerSettings) -> None:
         self._settings, self._search = settings, Search(settings)
-        self._threads = ThreadPoolExecutor(_POSE_THREADS, "pose")
+        self._threads = ThreadPoolExecutor(BlazePose.THREADS, "pose")
         self.id_count = 0
         self.reset()
 

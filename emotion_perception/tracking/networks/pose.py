@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
-from queue import Empty, SimpleQueue
+from queue import SimpleQueue
 
 import numpy as np
 from numpy.typing import NDArray
@@ -90,22 +90,24 @@ def body_region(hips: Points, crown: Points) -> Region:
 
 
 class BlazePose:
-    """The network, loaded once for each thread that runs it at the same time."""
+    """The network, loaded once for each thread that may run it."""
+
+    THREADS = 2
 
     def __init__(self, weights_folder: str = "") -> None:
-        self._weights = _pruned(read_weights("pose_landmark_full.tflite", weights_folder))
+        weights = _pruned(read_weights("pose_landmark_full.tflite", weights_folder))
         self._idle: SimpleQueue[Network] = SimpleQueue()
-        self._idle.put(Network(self._weights))
+        for _ in range(self.THREADS):
+            self._idle.put(Network(weights))
 
     def fit(self, image: NDArray[np.uint8], region: Region) -> Pose:
         """Place the joints in a region of an RGB image, whether or not a body is there."""
-        try:
-            network = self._idle.get_nowait()
-        except Empty:
-            network = Network(self._weights)
+        network = self._idle.get()
         size = network.size
-        rows, presence, heatmaps, world = network(region.crop(image, size))
-        self._idle.put(network)
+        try:
+            rows, presence, heatmaps, world = network(region.crop(image, size))
+        finally:
+            self._idle.put(network)
         rows = rows.reshape(-1, 5)[: _JOINTS + 2]
         peaks = _refine(rows[:, :2], heatmaps, size)
         heat = float(np.sort(peaks[:_JOINTS])[-_HEAT_JOINTS:].mean())
