@@ -5,6 +5,7 @@ import dataclasses
 
 import pytest
 
+import emotion_perception as ep
 from emotion_perception.models.file import load_model
 from emotion_perception.recordings import ReadOptions
 from emotion_perception.study.dataset import load_dataset
@@ -61,3 +62,11 @@ def test_nor_do_they_seated_or_without_depth(gator, actors, shipped):
 def test_calm_people_raise_no_alarm(data, shipped, pattern, fps):
     options = ReadOptions(fps=fps, tracker="faces=false", cache_mb=0)
     assert alarms(load_unlisted(data, pattern, options), shipped) == 0
+
+
+def test_visitors_seen_from_behind_show_no_emotion(data):
+    events = ep.annotate(data / "video-ordinary/three_visitors.mp4", events=True)
+    assert [row["event"] for row in events if "facing" not in row["event"]] == [
+        "entered",
+        "left",
+    ] * 3

@@ -37,9 +37,14 @@ _LEAST_TRUST = 1e-3
 """Enough to keep the order of the labels, and too little to name one or to count in a fusion."""
 
 
+def _forearms_seen(clip: Points) -> float:
+    """How many forearms the average frame shows."""
+    return float(np.isfinite(clip[:, _FOREARMS, 0]).all(axis=2).sum() / max(len(clip), 1))
+
+
 def filter_features(clip: Points) -> Series | None:
     """What the filter reads of (frames, points, 3). None without depth, or without a forearm."""
-    if is_flat(clip) or not np.isfinite(clip[:, _FOREARMS, 0]).all(axis=2).any():
+    if is_flat(clip) or not _forearms_seen(clip):
         return None
     from scipy.ndimage import gaussian_filter1d
 
@@ -62,7 +67,8 @@ class FilteredPredictor(Predictor[Adaptation], Generic[Adaptation]):
 
     def trust(self, clip: Points) -> float:
         """1 for a movement like the labelled ones, and 0 for one that is ordinary or novel."""
-        if (features := filter_features(clip)) is None:
+        # Seen from behind, a hand shows now and then, and the gaps that we fill look like gestures.
+        if _forearms_seen(clip) < 1 or (features := filter_features(clip)) is None:
             return 0.0
         row, weights = scale(features, self._arrays["scaling"]), self._arrays["weights"]
         expressive = (row @ weights[:-1] + weights[-1]) / RAMP
