@@ -152,7 +152,7 @@ def _figure(parts: list[_Part], box_size: tuple[int, int] | None) -> Figure | No
 def _arrow(face: _Part) -> Points | None:
     forward = orientation(head_pose(face.named, face.tracked.space)).rotate((1, 0, 0))
     length = _ARROW_EYE_SPANS * np.linalg.norm(np.subtract(*face.named[_EYES]))
-    arrow = face.project(face.named[_NOSE] + np.outer((0, length), forward).astype(np.float32))
+    arrow = face.project(face.named[_NOSE] + length * np.array([(0, 0, 0), forward], np.float32))
     return arrow if np.isfinite(arrow).all() else None
 
 

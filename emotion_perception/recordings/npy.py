@@ -58,7 +58,7 @@ def _map(path: Path) -> np.memmap[tuple[int, ...], np.dtype[np.generic]]:
         raise InputError(f"this is not a whole .npy array of numbers: {error}") from None
     # Networks give each frame an axis for its batch, and one for its people.
     while array.ndim > 3 and array.shape[1] == 1:
-        array = array[:, 0]  # type: ignore[assignment]
+        array = array[:, 0]  # type: ignore[assignment, unused-ignore]
     if array.dtype.kind not in "fiu" or array.ndim != 3 or array.shape[2] not in (2, 3, 4):
         raise InputError(
             f"the array must be numbers in the shape (frames, points, 2 to 4), "

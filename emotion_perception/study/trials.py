@@ -42,7 +42,7 @@ class CurveSettings(Settings):
     def times_s(self) -> NDArray[np.float64]:
         """The middles of the curve's bins. One is at the event."""
         first, last = (int(side / self.step_s + 1e-6) for side in (self.before, self.after))
-        return np.round(np.arange(-first, last + 1) * self.step_s, 3)
+        return np.asarray(np.round(np.arange(-first, last + 1) * self.step_s, 3), np.float64)
 
 
 @dataclass(frozen=True, eq=False)

@@ -24,7 +24,8 @@ def test_the_events_on_the_topic_are_those_of_annotate(graph, data, capsys, name
     path = data / "video-ordinary" / name
     camera = {"source": "rgbd", "colour_topic": "camera/colour", "depth_topic": "none"}
     graph.start("all_in_one", **camera, **PATIENT, max_wait_s=10)
-    assert main(["annotate", str(path), "--events"]) == 0
+    # Cached points may come from other versions of the libraries.
+    assert main(["annotate", str(path), "--events", "--cache-mb", "0"]) == 0
     expected = [json.loads(line) for line in capsys.readouterr().out.splitlines()]
     graph.wait_for_active("rgbd_tracker", "segmenter", "classifier")
     events, faces, people = map(graph.listen, ("emotion/events", "faces", "people"))

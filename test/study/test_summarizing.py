@@ -8,8 +8,10 @@ import pytest
 import staging
 
 import emotion_perception as ep
+from emotion_perception.models.registry import find_method
 from emotion_perception.points.frames import Frame
 from emotion_perception.recordings import write_recording
+from emotion_perception.study.fitting import fit
 
 STUDY = (
     "path,person,condition,start,end",
@@ -29,6 +31,14 @@ def folder(tmp_path_factory):
     ]
     write_recording(folder / "hidden.mcap", hidden)
     return folder
+
+
+@pytest.fixture(scope="module")
+def face_model(tmp_path_factory):
+    """Without `levels`, whose memory would name the trials' sudden smiles a second later."""
+    path = tmp_path_factory.mktemp("prompt") / "face.npz"
+    ep.save_model(fit(find_method("sss_knn", {"levels": False}), acting.examples("face")), path)
+    return path
 
 
 @pytest.fixture

@@ -65,7 +65,9 @@ class Augmenter:
 
     def _relight(self, image: Grey) -> Grey:
         uniform = self._random.uniform
-        light = (image / np.float32(255)) ** math.exp(self._random.normal(0, 0.25)) * 255
+        light: NDArray[Any] = (image / np.float32(255)) ** math.exp(
+            self._random.normal(0, 0.25)
+        ) * 255
         if self._chance(0.3):  # uneven light
             light *= cv2.resize(uniform(0.5, 1.25, (3, 3)).astype(np.float32), image.shape)
         if self._chance(0.15):  # dim light, with the sensor's noise
@@ -111,7 +113,8 @@ class Augmenter:
             self._random.choice(3, p=(0.6, 0.25, 0.15))
         ]
         dense = cv2.resize(places.astype(np.float32), (size, size))
-        return cv2.remap(image, dense, None, cv2.INTER_LINEAR, None, border, uniform(0, 200))
+        x, y = cv2.split(dense)
+        return cv2.remap(image, x, y, cv2.INTER_LINEAR, None, border, (uniform(0, 200),))
 
 
 def _bump(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:

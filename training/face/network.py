@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import logging
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from sklearn.metrics import recall_score
 from torch import Tensor
 from torch.nn import functional
@@ -106,13 +108,13 @@ def _mixup(
     return blended, targets.lerp(targets.roll(1, 0), share[:, None])
 
 
-def _targets(votes: np.ndarray) -> Tensor:
+def _targets(votes: NDArray[Any]) -> Tensor:
     """Shares of the votes. A lone vote is often a slip, and counts half."""
     counted = np.where(votes == 1, 0.5, votes)
     return torch.from_numpy(np.float32(counted / counted.sum(axis=1, keepdims=True)))
 
 
-def _chances(votes: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def _chances(votes: NDArray[Any], groups: NDArray[Any]) -> NDArray[Any]:
     """How often to draw each face: more for rare labels, less if it has copies."""
     # Squared, since stray votes would make a rare label look common.
     shares = np.float64(votes) ** 2 / (votes**2).sum(axis=1, keepdims=True)

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from emotion_perception.points.frames import Points
 
+_OPAQUE = (255,)
 _CANVAS = 96
 """Things are drawn over a face's region of this side. Places below are in shares of it."""
 
@@ -68,19 +69,19 @@ class Occluder:
 
     def _stroke(self, start: NDArray[Any], end: NDArray[Any], width: float, edge: float) -> None:
         (a, b), thickness = _pixels(np.array([start, end])).tolist(), round(width * _CANVAS)
-        cv2.line(self.alpha, a, b, 255, thickness + 1)
-        cv2.line(self._shade, a, b, edge, thickness + 1)
-        cv2.line(self._shade, a, b, self._random.uniform(120, 140), thickness - 3)
+        cv2.line(self.alpha, a, b, _OPAQUE, thickness + 1)
+        cv2.line(self._shade, a, b, (edge,), thickness + 1)
+        cv2.line(self._shade, a, b, (self._random.uniform(120, 140),), thickness - 3)
 
     def _draw_mask(self) -> None:
         uniform = self._random.uniform
         top, half, sag = uniform(0.38, 0.62), uniform(0.36, 0.52), uniform(0, 0.12)
         right = np.array([(0.06, top), (half, top + sag), (0.9 * half, 0.86), (0.2, 1.05)])
         outline = np.concatenate([right, right[::-1] * (-1, 1)]) + np.array([0.5, 0])
-        cv2.fillPoly(self.alpha, [_pixels(self._random.normal(outline, 0.015))], 255)
+        cv2.fillPoly(self.alpha, [_pixels(self._random.normal(outline, 0.015))], _OPAQUE)
         for y in uniform(top + 0.1, 1, self._random.integers(5)):
             pleat = _pixels(np.array([(0, y - sag), (0.35, y), (0.65, y), (1, y - sag)]))
-            cv2.polylines(self._shade, [pleat], False, uniform(95, 150), 2)
+            cv2.polylines(self._shade, [pleat], False, (uniform(95, 150),), 2)
 
     def _draw_object(self) -> None:
         uniform = self._random.uniform
@@ -90,9 +91,9 @@ class Occluder:
             centre, size = self._random.normal((0.5, y), 0.05), uniform((0.45, 0.25), (1.3, 0.6))
         box = (_CANVAS * centre).tolist(), (_CANVAS * size).tolist(), self._random.normal(0, 12)
         if self._random.random() < 0.6:
-            cv2.fillPoly(self.alpha, [cv2.boxPoints(box).astype(np.int32)], 255)
+            cv2.fillPoly(self.alpha, [cv2.boxPoints(box).astype(np.int32)], _OPAQUE)
         else:
-            cv2.ellipse(self.alpha, box, 255, -1)
+            cv2.ellipse(self.alpha, box, _OPAQUE, -1)
 
 
 def _pixels(shares: NDArray[Any]) -> NDArray[np.int32]:
