@@ -112,9 +112,10 @@ class Augmenter:
         border = (cv2.BORDER_REPLICATE, cv2.BORDER_REFLECT, cv2.BORDER_CONSTANT)[
             self._random.choice(3, p=(0.6, 0.25, 0.15))
         ]
-        dense = cv2.resize(places.astype(np.float32), (size, size))
-        x, y = cv2.split(dense)
-        return cv2.remap(image, x, y, cv2.INTER_LINEAR, None, border, (uniform(0, 200),))
+        dense = cv2.split(cv2.resize(places.astype(np.float32), (size, size)))
+        return cv2.remap(
+            image, dense[0], dense[1], cv2.INTER_LINEAR, None, border, (uniform(0, 200),)
+        )
 
 
 def _bump(x: NDArray[Any], y: NDArray[Any]) -> NDArray[Any]:
