@@ -15,7 +15,7 @@ def main() -> int:
     parser.add_argument("--only", choices=("points", "camera", "swaps"))
     parser.add_argument("--hours", type=float, default=24, help="of points (default: 24)")
     parser.add_argument("--fps", type=int, default=5, choices=(5, 10, 15, 30), help="of points")
-    parser.add_argument("--minutes", type=float, default=30, help="of images (default: 30)")
+    parser.add_argument("--minutes", type=float, default=20, help="of images (default: 20)")
     parser.add_argument("--swaps", type=int, default=2400, help="of models, and of states")
     options = parser.parse_args()
     parts = {

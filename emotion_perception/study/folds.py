@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 from sklearn.model_selection import GroupKFold
+from threadpoolctl import threadpool_limits
 
 from emotion_perception.errors import InputError, ModelError, SettingError
 from emotion_perception.models.learning.selection import Indices, deal_folds
@@ -98,7 +99,9 @@ def _run_fold(
             f"{dataset.path}: with one {split} left out, a single label remains. "
             f"Each label needs more than one {split}"
         ) from None
-    return list(classify(dataset.subset(test), {modality: fit(method, examples)}, live=live))
+    # Sums depend on the number of threads, which a worker process has fewer of.
+    with threadpool_limits(1):
+        return list(classify(dataset.subset(test), {modality: fit(method, examples)}, live=live))
 
 
 def _by_frame(dataset: Dataset, method: Method, modality: Modality) -> Predictions:
