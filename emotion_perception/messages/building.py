@@ -5,7 +5,7 @@ from __future__ import annotations
 import array
 import math
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from emotion_perception.messages.types import (
     TF_TYPE,
     generated_class,
 )
-from emotion_perception.pipeline.placing import HeadFrame
 from emotion_perception.pipeline.results import (
     NOWHERE,
     Emotion,
@@ -32,6 +31,9 @@ from emotion_perception.pipeline.results import (
 from emotion_perception.points.frames import NS_PER_S, RATE_HZ, Frame, Points, TrackedPoints
 from emotion_perception.points.names import BODY_POINTS
 from emotion_perception.points.transforms import Transform
+
+if TYPE_CHECKING:  # It loads numba, which reading a bag does not need.
+    from emotion_perception.pipeline.placing import HeadFrame
 
 
 def float_array(values: Points) -> array.array[float]:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 import zlib
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -11,15 +10,12 @@ from typing import Any, NamedTuple
 
 from emotion_perception.errors import EmotionPerceptionError
 from emotion_perception.labels import UNKNOWN
-from emotion_perception.messages.types import generated_class
+from emotion_perception.messages.types import TOPIC_TOKEN, generated_class
 from emotion_perception.pipeline.placing import HeadFrame, place_heads
 from emotion_perception.pipeline.results import Box, Cues, People, Person
 from emotion_perception.points.presence import MEMORY_NS
 from emotion_perception.points.tf_tree import TransformTree
 from emotion_perception.points.transforms import Transform
-
-TOPIC_TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
-"""An id that can be part of a topic's name."""
 
 _IDS, _ROI = "hri_msgs/msg/IdsList", "hri_msgs/msg/NormalizedRegionOfInterest2D"
 EXPRESSION_TYPE = "hri_msgs/msg/Expression"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import re
 from functools import cache
 from typing import Any
 
@@ -16,6 +17,9 @@ FRAME_TOPICS: dict[Modality, str] = {"body": "bodies", "face": "faces"}
 SEGMENTS_TYPE = "emotion_perception/msg/Segments"
 EMOTION_TYPE = "emotion_perception/msg/Emotion"
 TF_TYPE = "tf2_msgs/msg/TFMessage"
+
+TOPIC_TOKEN = re.compile(r"[A-Za-z_][A-Za-z0-9_]{0,127}")
+"""An id that can be part of a topic's name."""
 
 
 @cache

@@ -28,6 +28,9 @@ NS_PER_S = 1_000_000_000
 RATE_HZ = 15.0
 """The rate that segmenter and features see, whatever the sensor's."""
 
+MIN_CONFIDENCE = 0.3
+"""Below this, a limb is the tracker's guess, such as a leg behind a table."""
+
 NO_CONFIDENCES: Points = np.empty(0, dtype=np.float32)
 
 

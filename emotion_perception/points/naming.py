@@ -9,11 +9,8 @@ from numpy.typing import NDArray
 
 from emotion_perception.jit import kernel
 from emotion_perception.points import vectors as v
-from emotion_perception.points.frames import NO_CONFIDENCES, Points, TrackedPoints
+from emotion_perception.points.frames import MIN_CONFIDENCE, NO_CONFIDENCES, Points, TrackedPoints
 from emotion_perception.points.names import NAMED_POINTS
-
-MIN_CONFIDENCE = 0.3
-"""Below this, a limb is the tracker's guess, such as a leg behind a table."""
 
 _MAX_COORDINATE = 1e7
 

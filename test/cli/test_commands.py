@@ -4,6 +4,7 @@ import os
 import pty
 import subprocess
 import sys
+from pathlib import Path
 
 import acting
 import pytest
@@ -158,7 +159,9 @@ def test_a_closed_pipe_ends_it_quietly():
     assert run.returncode == 141
 
 
-def test_help_and_info_load_no_heavy_library(take):
+@pytest.mark.parametrize("bag", [False, True])
+def test_help_and_info_load_no_heavy_library(take, bag):
+    take = Path(__file__).parents[1] / "frozen/v2/topics.mcap" if bag else take
     code = "import sys, emotion_perception.cli.main as m; m.main(); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, "info", take], text=True).split()
     assert "numpy" in loaded

@@ -10,7 +10,6 @@ import re
 from typing import Any
 
 import numpy as np
-from scipy.spatial.transform import Rotation
 
 from emotion_perception.errors import InputError
 from emotion_perception.recordings.bags.playback import first_message
@@ -81,6 +80,8 @@ def _intrinsics(bag: Bag, images: str) -> Intrinsics:
 
 def _extrinsics(bag: Bag, images: str) -> Any:
     """(4, 4), from the device's reference stream to this one. Without it, a few cm are lost."""
+    from scipy.spatial.transform import Rotation  # Late, as every bag loads this module.
+
     matrix, prefix = np.eye(4), images.removesuffix("image/data") + "tf/"
     topic = next((topic for topic in bag.topics if topic.startswith(prefix)), "")
     if (transform := first_message(bag, topic)) is not None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from emotion_perception.errors import InputError
 from emotion_perception.limits import MAX_PEOPLE
-from emotion_perception.messages.ros4hri import TOPIC_TOKEN
+from emotion_perception.messages.types import TOPIC_TOKEN
 from emotion_perception.points.frames import NS_PER_S, Frame, Points, TrackedPoints
 from emotion_perception.points.layouts import FACE_68, HRI_FACE_DETECT
 from emotion_perception.points.names import Modality

@@ -9,9 +9,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from emotion_perception.points.frames import NS_PER_S, Points, TrackedPoints
+from emotion_perception.points.frames import MIN_CONFIDENCE, NS_PER_S, Points, TrackedPoints
 from emotion_perception.points.layouts import COCO_18
-from emotion_perception.points.naming import MIN_CONFIDENCE
 from emotion_perception.tracking.camera import Intrinsics
 
 _ORDER = [*range(14), 15, 14, 17, 16]
