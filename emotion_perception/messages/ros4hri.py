@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from emotion_perception.errors import EmotionPerceptionError
 from emotion_perception.labels import UNKNOWN
 from emotion_perception.messages.types import TOPIC_TOKEN, generated_class
-from emotion_perception.pipeline.placing import HeadFrame, place_heads
+from emotion_perception.pipeline.placing import HeadFrame, SentFrames, place_heads
 from emotion_perception.pipeline.results import Box, Cues, People, Person
 from emotion_perception.points.presence import MEMORY_NS
 from emotion_perception.points.tf_tree import TransformTree
@@ -106,7 +106,7 @@ class Humans:
         self._words, self._with_faces = words, detector_id is None
         self._face_id = detector_id or ros4hri_id
         self._known: dict[str, _KnownPerson] = {}
-        self._framed_ns: dict[str, int] = {}
+        self._sent = SentFrames()
 
     def publications(self, people: People, *, forget: bool = False) -> list[Publication]:
         """Every topic that is to exist now. Someone out of view stays known for a while."""
@@ -132,13 +132,11 @@ class Humans:
 
     def frames(self, people: People) -> list[HeadFrame]:
         """The tf frames that have moved. A face gets one only if the way it points is known."""
-        heads = place_heads(people, TransformTree(), "")
-        # tf2 warns of a transform that has no parent, or that repeats its stamp.
-        before, self._framed_ns = self._framed_ns, {i: h.stamp_ns for i, h in heads.items()}
+        heads = self._sent.take_new(place_heads(people, TransformTree(), ""))
         frames = []
         for person in people.people:
             head, name = heads.get(person.id), ros4hri_id(person.id)
-            if not head or not head.parent or before.get(person.id) == head.stamp_ns:
+            if not head:
                 continue
             frames.append(head._replace(frame_id=f"person_{name}"))
             if self._with_faces and not math.isnan(person.cues.head_pose.yaw_rad):

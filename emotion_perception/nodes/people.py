@@ -10,7 +10,7 @@ from emotion_perception.nodes import topics
 from emotion_perception.nodes.base.managed import LATCHED, ManagedNode
 from emotion_perception.nodes.inputs.transforms import TransformInput
 from emotion_perception.nodes.settings import TfSettings
-from emotion_perception.pipeline.placing import place_heads
+from emotion_perception.pipeline.placing import SentFrames, place_heads
 from emotion_perception.pipeline.results import Output, People
 from emotion_perception.points.tf_tree import TransformTree
 
@@ -27,7 +27,7 @@ class PeopleOutput:
         self._tf = node.output(TFMessage, topics.TF)
         self._tree = TransformTree()
         self._listener: TransformInput | None = None
-        self._sent_ns: dict[str, int] = {}
+        self._sent = SentFrames()
 
     def listen(self) -> None:
         """Subscribe to tf if there is a `target_frame`, since a busy `/tf` costs time."""
@@ -49,13 +49,9 @@ class PeopleOutput:
         settings, build = self._node.parameters[TfSettings], self._node.build
         heads = place_heads(people, self._tree, settings.target_frame)
         self._people.publish(build.people(people, heads, with_frames=settings.head_frames))
-        # tf2 warns of a transform that has no parent, or that repeats its stamp.
-        new = [
-            h for h in heads.values() if h.parent and self._sent_ns.get(h.frame_id) != h.stamp_ns
-        ]
-        self._sent_ns = {head.frame_id: head.stamp_ns for head in heads.values()}
+        new = self._sent.take_new(heads)
         if settings.head_frames and new and self._tf.get_subscription_count():
-            self._tf.publish(build.head_frames(new))
+            self._tf.publish(build.head_frames(new.values()))
         target = settings.target_frame
         stray = [head.parent for head in heads.values() if target and head.parent != target]
         self.fault = f"tf has no transform from {stray[0]!r} to {target!r}" if stray else ""

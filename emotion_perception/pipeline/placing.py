@@ -20,6 +20,18 @@ class HeadFrame(NamedTuple):
     transform: Transform
 
 
+class SentFrames:
+    """Remembers what went to tf2, which warns of a transform with no parent or a repeated stamp."""
+
+    def __init__(self) -> None:
+        self._stamps_ns: dict[str, int] = {}
+
+    def take_new(self, heads: dict[str, HeadFrame]) -> dict[str, HeadFrame]:
+        """Given all of `place_heads`, return those that are to be sent."""
+        before, self._stamps_ns = self._stamps_ns, {i: h.stamp_ns for i, h in heads.items()}
+        return {i: h for i, h in heads.items() if h.parent and before.get(i) != h.stamp_ns}
+
+
 def place_heads(people: People, tree: TransformTree, target_frame: str) -> dict[str, HeadFrame]:
     """The heads with a position, by id. One stays in its sensor's frame if tf lacks the target."""
     heads = {}
